@@ -1,0 +1,14 @@
+# CREMA-D's acted speech, with LibriSpeech as the neutral corpus.
+corpus:
+  name: crema-d
+  actors: 30  # the first 30 of 91
+neutral:
+  name: librispeech
+references:
+  voices: full
+  warp: waveform
+protocol:
+  development_speakers: 10
+regions:  # on scores derived from listeners' votes
+  arousal: [0.0, 0.3]
+  valence: [-0.35, 0.1]

@@ -1,0 +1,1 @@
+"""Divergence ratios, rating traces and regions of the arousal-valence plane."""

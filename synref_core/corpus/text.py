@@ -1,0 +1,108 @@
+"""One spelling of a transcript, for the aligner and for every voice."""
+
+import re
+import unicodedata
+
+from anyascii import anyascii
+from num2words import num2words
+
+from synref_core.errors import UtteranceError
+
+MAX_WORD_LETTERS = 50
+
+_NON_SPEECH = re.compile(r"\[[^\[\]]*\]|<[^<>]*>|\{[^{}]*\}|\+\+\w+\+\+|\(\([^()]*\)\)")
+_NOISE_IN_PARENTHESES = re.compile(
+    r"[(*]\s*(laugh|cough|sigh|breath|sniff|noise|inaudible|unintelligible|pause|music|applause)"
+    r"\w*\s*[)*]"
+)
+_CURRENCIES = {
+    "$": ("dollar", "dollars", "cent", "cents"),
+    "£": ("pound", "pounds", "penny", "pence"),
+    "€": ("euro", "euros", "cent", "cents"),
+}
+_SYMBOLS = {"%": " percent ", "&": " and ", "+": " plus ", "@": " at ", "°": " degrees "}
+_TITLES = {"mr": "mister", "mrs": "missus", "dr": "doctor", "vs": "versus", "etc": "et cetera"}
+_NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
+_SCALE = r"thousand|million|billion|trillion"
+
+
+def normalise(text: str) -> list[str]:
+    """Return the spoken words: lower-case a-z with inner apostrophes, numbers written out.
+
+    Non-speech marks, such as `[noise]`, `<laugh>` and `(coughs)`, are dropped.
+
+    >>> normalise("Café’s $3.50 [noise], 2nd time!")
+    ["cafe's", 'three', 'dollars', 'fifty', 'cents', 'second', 'time']
+    """
+    text = unicodedata.normalize("NFKC", re.sub("[‘’ʼ`´]", "'", text)).lower()  # noqa: RUF001
+    text = _NOISE_IN_PARENTHESES.sub(" ", _NON_SPEECH.sub(" ", text))
+    text = "".join(map(_to_ascii, text))
+    text = re.sub(rf"([$£€]) ?({_NUMBER})(?: ({_SCALE})\b)?", lambda m: _money(*m.groups()), text)
+    text = re.sub(rf"({_NUMBER}) ?([$£€])", lambda m: _money(m[2], m[1]), text)
+    text = re.sub(r"\b(\d{1,2}):([0-5]\d)\b", _clock_time, text)
+    text = re.sub(r"\b(\d{1,9})(?:st|nd|rd|th)\b", lambda m: num2words(m[1], to="ordinal"), text)
+    text = re.sub(r"\b(\d{1,3}0)'?s\b", lambda m: _plural(_number(m[1])), text)
+    text = re.sub(r"(?<!\S)-(?=\d)", " minus ", text)
+    text = re.sub(_NUMBER, lambda m: f" {_number(m[0])} ", text)
+    words = re.findall(r"[a-z]+(?:'[a-z]+)*", text.translate(str.maketrans(_SYMBOLS)))
+    if any(len(word) > MAX_WORD_LETTERS for word in words):
+        raise UtteranceError("text", f"a word has more than {MAX_WORD_LETTERS} letters")
+    return " ".join(_TITLES.get(word, word) for word in words).split()
+
+
+def spoken_words(text: str) -> list[str]:
+    """Like `normalise`, but text without words is an error."""
+    words = normalise(text)
+    if not words:
+        raise UtteranceError("text", f"the transcript {text[:40]!r} holds no words")
+    return words
+
+
+def _to_ascii(character: str) -> str:
+    if character.isascii() or character in _CURRENCIES or character in _SYMBOLS:
+        return character
+    category = unicodedata.category(character)
+    if character.isalpha() and not unicodedata.name(character, "").startswith("LATIN"):
+        raise UtteranceError("text", f"the transcript is not English: it holds {character!r}")
+    if category in ("Mn", "Cf"):  # a loose accent or a soft hyphen does not end the word
+        return ""
+    return anyascii(character).lower() if category[0] in "LN" else " "
+
+
+def _number(digits: str, may_be_year: bool = True) -> str:
+    whole, _, fraction = digits.replace(",", "").partition(".")
+    if len(whole) > 15 or (len(whole) > 1 and whole.startswith("0")):
+        spoken = _digit_by_digit(whole)
+    elif may_be_year and re.fullmatch(r"1[1-9]\d\d|20\d\d", digits):
+        spoken = num2words(int(whole), to="year")
+    else:
+        spoken = num2words(int(whole))
+    spoken = spoken.replace(" and ", " ")  # the voices and the aligner are American
+    return f"{spoken} point {_digit_by_digit(fraction)}" if fraction else spoken
+
+
+def _digit_by_digit(digits: str) -> str:
+    return " ".join(num2words(int(digit)) for digit in digits)
+
+
+def _plural(spoken: str) -> str:
+    return re.sub("y$", "ie", spoken) + "s"
+
+
+def _money(sign: str, amount: str, scale: str | None = None) -> str:
+    unit, units, cent, cents = _CURRENCIES[sign]
+    whole, _, fraction = amount.partition(".")
+    if scale or len(fraction) not in (0, 2):
+        return f" {_number(amount, may_be_year=False)} {scale or ''} {units} "
+    major = f" {_number(whole, may_be_year=False)} {unit if whole == '1' else units} "
+    if not int(fraction or 0):
+        return major
+    minor = f" {num2words(int(fraction))} {cent if fraction == '01' else cents} "
+    return minor if whole == "0" else major + minor
+
+
+def _clock_time(match: re.Match[str]) -> str:
+    hours, minutes = int(match[1]), int(match[2])
+    if minutes == 0:
+        return f" {num2words(hours)} o'clock "
+    return f" {num2words(hours)} {'oh ' if minutes < 10 else ''}{num2words(minutes)} "

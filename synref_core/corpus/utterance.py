@@ -1,0 +1,125 @@
+"""The table that every corpus becomes, and one row of it.
+
+| Column | Holds |
+|---|---|
+| `id` | Unique; the file as users know it, with `@start-end` for a segment. Sorts the rows |
+| `path` | The audio file, absolute |
+| `start`, `end` | Seconds into the file; NaN for its edges |
+| `speaker` | Text |
+| `text` | The transcript as given; empty if there is none |
+| `words` | A tuple of `Word`, timed from `start`, or None to have them aligned |
+
+Optional: `emotion` (text), `sex` (`female` or `male`), `arousal` and `valence` (-1 to 1),
+`recognised` (the text came from a recogniser), and any columns of the corpus's own.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from synref_core.cache import digest, file_digest
+from synref_core.corpus.audio import read_audio
+from synref_core.errors import UtteranceError
+from synref_core.parallel import spread
+
+Value = TypeVar("Value")
+
+_DEFAULTS = {"start": np.nan, "end": np.nan, "text": "", "words": None}
+
+
+class Word(NamedTuple):
+    text: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Utterance:
+    id: str
+    path: str
+    text: str = ""
+    start: float | None = None
+    end: float | None = None
+    words: tuple[Word, ...] | None = None
+
+    def audio(self) -> np.ndarray:
+        return read_audio(self.path, self.start, self.end)
+
+    def audio_key(self) -> str:
+        """Identify the samples by content, for cache keys."""
+        try:
+            return digest(file_digest(self.path), self.start, self.end)
+        except OSError as error:
+            raise UtteranceError("audio", f"cannot open the file: {error.strerror}") from error
+
+
+def exclusions(rows: Iterable[tuple[str, str, str]] = ()) -> pd.DataFrame:
+    return pd.DataFrame(list(rows), columns=["file", "stage", "reason"])
+
+
+@dataclass
+class Corpus:
+    """Utterances, those that had to be left out, and any rating traces.
+
+    `traces` has the columns `path`, `rater`, `dimension`, `time` (seconds into the file, before
+    any lag is removed) and `value` (-1 to 1).
+    """
+
+    table: pd.DataFrame
+    excluded: pd.DataFrame = field(default_factory=exclusions)
+    traces: pd.DataFrame | None = None
+
+
+@dataclass
+class Batch(Generic[Value]):
+    """The rows on which some work succeeded, a value for each, and why the rest failed."""
+
+    table: pd.DataFrame
+    values: list[Value]
+    excluded: pd.DataFrame
+
+
+def make_table(rows: Iterable[Mapping[str, Any]] | pd.DataFrame) -> pd.DataFrame:
+    """Fill in the optional columns, and sort so that no result depends on the order of rows."""
+    table = pd.DataFrame(rows)
+    missing = {name: value for name, value in _DEFAULTS.items() if name not in table}
+    return table.assign(**missing).sort_values("id", ignore_index=True)
+
+
+def utterances(table: pd.DataFrame) -> list[Utterance]:
+    def seconds(value: float) -> float | None:
+        return None if pd.isna(value) else float(value)
+
+    return [
+        Utterance(row.id, str(row.path), row.text, seconds(row.start), seconds(row.end), row.words)
+        for row in table[["id", "path", "text", "start", "end", "words"]].itertuples()
+    ]
+
+
+def map_utterances(
+    work: Callable[..., Value], table: pd.DataFrame, *shared: Any, label: str
+) -> Batch[Value]:
+    """Run `work(utterance, *shared)` on every row in parallel, setting failures aside."""
+    results = spread(_attempt, utterances(table), work, *shared, label=label)
+    succeeded = np.array([not isinstance(result, UtteranceError) for result in results], bool)
+    return Batch(
+        table[succeeded].reset_index(drop=True),
+        [result for result in results if not isinstance(result, UtteranceError)],
+        exclusions(
+            (name, result.stage, result.reason)
+            for name, result in zip(table["id"], results, strict=True)
+            if isinstance(result, UtteranceError)
+        ),
+    )
+
+
+def _attempt(
+    utterance: Utterance, work: Callable[..., Value], *shared: Any
+) -> Value | UtteranceError:
+    try:
+        return work(utterance, *shared)
+    except UtteranceError as error:
+        return error

@@ -1,0 +1,1 @@
+"""Contours, their normalisation, and one vector per utterance."""

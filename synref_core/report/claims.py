@@ -1,0 +1,57 @@
+"""The papers' claims, listed in `params/claims/`, and the rule that gives each a verdict."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from synref_core.evaluation.intervals import Estimate, holm
+from synref_core.paths import PARAMS
+
+MARGIN = 2.0  # points either way that count as no difference
+
+
+def listed_claims(notebook: str) -> pd.DataFrame:
+    """Columns `claim`, `published` and `test` (above_zero, no_difference or side_by_side)."""
+    path = PARAMS / "claims" / f"{notebook}.csv"
+    if not path.exists():
+        return pd.DataFrame(columns=["claim", "published", "test"])
+    return pd.read_csv(path, index_col="id", dtype=str, keep_default_na=False)
+
+
+def evidence(estimate: Estimate, test: str) -> dict[str, float]:
+    low, high = estimate.interval
+    found = {"ours": estimate.value, "ci_low": low, "ci_high": high}
+    if test == "side_by_side" or np.isnan(low):
+        return found
+    if test == "no_difference":
+        p_value = max(estimate.share_at_most(-MARGIN), (estimate * -1).share_at_most(-MARGIN))
+    else:
+        p_value = estimate.share_at_most(0)
+    return {**found, "p": p_value, "detectable": estimate.detectable}
+
+
+def verdict(test: str, low: float, high: float) -> str:
+    if test == "no_difference":
+        supported, contradicted = low > -MARGIN and high < MARGIN, low > MARGIN or high < -MARGIN
+    else:
+        supported, contradicted = low > 0, high < 0
+    return "supported" if supported else "contradicted" if contradicted else "inconclusive"
+
+
+def claims_table(found: Mapping[str, Mapping[str, Mapping]], simulated: bool) -> pd.DataFrame:
+    """Judge every listed claim on the evidence `found[notebook][claim]`."""
+    rows = []
+    for notebook, evidences in found.items():
+        for name, listed in listed_claims(notebook).iterrows():
+            row = {"id": name, **listed[["claim", "published"]], **evidences.get(str(name), {})}
+            if "ours" not in row or simulated:
+                row["verdict"] = "not tested"
+            elif listed["test"] != "side_by_side":
+                row["verdict"] = verdict(listed["test"], row["ci_low"], row["ci_high"])
+            rows.append(row)
+    columns = ["claim", "published", "ours", "ci_low", "ci_high", "verdict", "p"]
+    table = pd.DataFrame(rows, columns=[*columns, "p_holm", "detectable", "id"])
+    tested = table["p"].notna()
+    table.loc[tested, "p_holm"] = holm(table.loc[tested, "p"].to_numpy(float))
+    return table.fillna({"verdict": ""})

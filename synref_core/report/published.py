@@ -1,0 +1,10 @@
+"""The papers' own tables, as printed."""
+
+import pandas as pd
+
+from synref_core.paths import PARAMS
+
+
+def published(name: str) -> pd.DataFrame:
+    """Read `params/published/<name>.csv`, indexed by its first column."""
+    return pd.read_csv(PARAMS / "published" / f"{name}.csv", index_col=0)

@@ -1,0 +1,31 @@
+import os
+
+import matplotlib
+import pytest
+from hypothesis import settings
+
+from synref_core import parallel
+from synref_core.paths import data_folder
+
+matplotlib.use("agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def empty_cache(tmp_path_factory):
+    os.environ["SYNREF_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def one_worker():
+    parallel.configure(jobs=1)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real speech; tests that need it are skipped without it."""
+    folder = data_folder()
+    if not all((folder / name).is_dir() for name in ("crema-d", "LibriSpeech")):
+        pytest.skip("set SYNREF_DATA to a folder that holds crema-d/ and LibriSpeech/")
+    return folder
