@@ -1,4 +1,4 @@
-"""Audio files to 16 kHz mono samples."""
+"""Audio files to 16 kHz mono samples, and back."""
 
 from pathlib import Path
 
@@ -6,19 +6,49 @@ import librosa
 import numpy as np
 import soundfile
 
+from synref_core.corpus.decoding import open_audio
+from synref_core.errors import UtteranceError
+from synref_core.paths import replacing
+
 SAMPLE_RATE = 16_000
 HOP = 160  # samples in the 10 ms frame step that every contour uses
 FRAME_RATE = SAMPLE_RATE // HOP
+
+MIN_SECONDS, MAX_SECONDS = 0.2, 600  # of an utterance; a file of segments may be any length
+MIN_RATE, MAX_RATE = 8_000, 384_000
+MAX_SAMPLES = MAX_SECONDS * 192_000 * 2  # over all channels, which bounds the memory
+END_TOLERANCE = 0.05  # seconds by which a segment may overrun its file, as rounded times do
+SILENCE = 1e-4  # a peak of -80 dB, or three steps of 16-bit audio
+FULL_SCALE = 32767 / 32768
 
 
 def read_audio(
     path: str | Path, start: float | None = None, end: float | None = None
 ) -> np.ndarray:
-    """Return float32 samples of shape `(n_samples,)` from `start` to `end` seconds."""
-    samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
-    first = 0 if start is None else round(start * rate)
-    last = None if end is None else round(end * rate)
-    return resample(samples[first:last].mean(axis=1), rate)
+    """Return float32 samples of shape `(n_samples,)` from `start` to `end` seconds.
+
+    Channels are averaged, and the result lies within 16-bit full scale. Audio that is missing,
+    damaged, silent or outside the limits above raises `UtteranceError`.
+    """
+    with open_audio(path) as file:
+        first, last = _span(file.frames, file.rate, start, end)
+        if (last - first) * file.channels > MAX_SAMPLES:
+            raise UtteranceError("audio", f"{file.channels} channels are too many; save it as mono")
+        channels = file.read(first, last)
+    samples = resample(_mix(channels), file.rate)
+    return samples.clip(-1, FULL_SCALE)  # resampling overshoots on clipped audio
+
+
+def duration(path: str | Path) -> float:
+    """Return the file's length in seconds, from its header."""
+    with open_audio(path) as file:
+        return file.frames / file.rate
+
+
+def write_audio(path: str | Path, samples: np.ndarray) -> None:
+    """Write 16 kHz mono samples as 16-bit WAV or FLAC, by the name's extension."""
+    with replacing(Path(path)) as scratch, scratch.open("wb") as file:
+        soundfile.write(file, to_pcm(samples), SAMPLE_RATE, "PCM_16")
 
 
 def resample(samples: np.ndarray, rate: float) -> np.ndarray:
@@ -30,3 +60,43 @@ def resample(samples: np.ndarray, rate: float) -> np.ndarray:
 def to_pcm(samples: np.ndarray) -> np.ndarray:
     """Round to int16. Full scale is held at the limit, where a plain cast would wrap round."""
     return np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16)
+
+
+def _span(frames: int, rate: int, start: float | None, end: float | None) -> tuple[int, int]:
+    """Return the first frame and the one after the last, if they are within the limits."""
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise UtteranceError(
+            "audio", f"the sample rate is {rate} Hz, outside {MIN_RATE} to {MAX_RATE} Hz"
+        )
+    if not frames:
+        raise UtteranceError("audio", "the file holds no samples")
+    length = frames / rate
+    start, end = start or 0, length if end is None else end
+    if not 0 <= start < min(end, length) or end > length + END_TOLERANCE:
+        raise UtteranceError(
+            "audio", f"{start:g} to {end:g} s is not within the file, which lasts {length:g} s"
+        )
+    first, last = round(start * rate), min(round(end * rate), frames)
+    seconds = (last - first) / rate
+    if seconds < MIN_SECONDS:
+        raise UtteranceError("audio", f"too short: {seconds:.3g} s, under {MIN_SECONDS} s")
+    if seconds > MAX_SECONDS:
+        raise UtteranceError(
+            "audio",
+            f"too long: {seconds:.0f} s, over {MAX_SECONDS} s; "
+            "cut it into utterances, or give `start` and `end` in a manifest",
+        )
+    return first, last
+
+
+def _mix(channels: np.ndarray) -> np.ndarray:
+    """Average `(n_samples, n_channels)` to mono, turned down if it passes full scale."""
+    if not np.isfinite(channels).all():
+        raise UtteranceError("audio", "some samples are NaN or infinite; export the file again")
+    samples = channels.mean(axis=1)
+    swing = np.ptp(channels, axis=0)
+    if swing.max() < 2 * SILENCE:
+        raise UtteranceError("audio", "the audio is silent")
+    if np.ptp(samples) < 0.1 * swing.mean():
+        raise UtteranceError("audio", "the channels cancel each other; save just one of them")
+    return samples / max(1, np.abs(samples).max())
