@@ -4,37 +4,64 @@ from dataclasses import replace
 from pathlib import Path
 
 from synref_core.corpus.crema_d import read_crema_d
+from synref_core.corpus.iemocap import read_iemocap
 from synref_core.corpus.librispeech import read_librispeech
+from synref_core.corpus.manifest import read_manifest
 from synref_core.corpus.screening import screen
-from synref_core.corpus.text import normalise
+from synref_core.corpus.semaine import read_semaine
+from synref_core.corpus.susas import read_susas
+from synref_core.corpus.tables import to_numbers
+from synref_core.corpus.traces import DIMENSIONS
 from synref_core.corpus.utterance import Corpus
-from synref_core.errors import SynrefError, UtteranceError
+from synref_core.corpus.wsj import read_wsj
+from synref_core.errors import SynrefError
 from synref_core.settings import corpus as sources
 
 
 def load_corpus(source: sources.Source, data: Path) -> Corpus:
-    """Read the corpus from the folder `data`, and `prepare` it."""
-    return prepare(_read(source, data))
-
-
-def prepare(corpus: Corpus) -> Corpus:
-    """Move unusable and duplicate audio to `excluded`, and add the column `sentence`."""
-    corpus = screen(corpus)
-    sentences = {text: _sentence(text) for text in corpus.table["text"].unique()}
-    return replace(corpus, table=corpus.table.assign(sentence=corpus.table["text"].map(sentences)))
-
-
-def _read(source: sources.Source, data: Path) -> Corpus:
+    """Read the corpus, from the folder `data` unless it has a place of its own, and `screen` it."""
     match source:
+        case sources.Manifest():
+            return _study_manifest(source)
         case sources.CremaD():
-            return read_crema_d(data / "crema-d", source.actors)
+            corpus = read_crema_d(data / "crema-d", source.actors)
         case sources.LibriSpeech():
-            return read_librispeech(data / "LibriSpeech")
-    raise SynrefError(f"The corpus {source.name} is not read from files.")
+            corpus = read_librispeech(data / "LibriSpeech")
+        case sources.Semaine():
+            corpus = read_semaine(_folder(source, data), source.speakers, source.lag, source.scale)
+        case sources.Wsj():
+            corpus = read_wsj(_folder(source, data))
+        case sources.Susas():
+            corpus = read_susas(_folder(source, data), source.part, source.styles)
+        case sources.Iemocap():
+            corpus = read_iemocap(_folder(source, data), source.scale, source.emotions)
+        case _:
+            raise SynrefError(f"The corpus {source.name} is not read from files.")
+    return screen(corpus)
 
 
-def _sentence(text: str) -> str:
-    try:
-        return " ".join(normalise(text))
-    except UtteranceError:
-        return ""
+def _folder(
+    source: sources.Semaine | sources.Wsj | sources.Susas | sources.Iemocap, data: Path
+) -> Path:
+    folder = source.folder or data / source.name
+    if not folder.is_dir():
+        raise SynrefError(
+            f"{source.name.upper()} is licensed, so it cannot be downloaded. Put your copy at "
+            f"{folder}, or name its `folder` in the study's YAML file."
+        )
+    return folder.absolute()
+
+
+def _study_manifest(source: sources.Manifest) -> Corpus:
+    """A study takes `arousal` and `valence` for numbers, so they cannot stay as labels."""
+    corpus = read_manifest(**{name: value for name, value in source if name != "name"})
+    labels = [name for name in DIMENSIONS if name in corpus.table.select_dtypes(exclude="number")]
+    for name in labels:
+        numbers, _ = to_numbers(corpus.table[name])
+        if numbers.notna().any():
+            raise SynrefError(
+                f"`{name}` in {source.path} runs from {numbers.min():g} to {numbers.max():g}. "
+                "State the ends of its scale under `corpus:`, such as `scale: [1, 7]`."
+            )
+    renamed = {name: f"manifest_{name}" for name in labels}
+    return replace(corpus, table=corpus.table.rename(columns=renamed))

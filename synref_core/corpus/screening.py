@@ -1,4 +1,4 @@
-"""Finding the utterances whose audio cannot be used, or is there twice."""
+"""Setting aside the utterances whose audio cannot be used, or is there twice."""
 
 from dataclasses import replace
 
@@ -6,29 +6,46 @@ import numpy as np
 import pandas as pd
 
 from synref_core.cache import cached_array, digest, versions
+from synref_core.corpus.text import normalise
 from synref_core.corpus.utterance import Corpus, Utterance, exclusions, map_utterances, utterances
 from synref_core.errors import UtteranceError
 
 # Columns in which two copies of one recording may differ without disagreeing.
-_BOOKKEEPING = ["id", "path", "file", "row", "start", "end", "words", "text", "recognised"]
+_BOOKKEEPING = "id|path|file|row|start|end|words|text|textgrid|recognised|manifest_.*"
 
 
-def screen(corpus: Corpus) -> Corpus:
-    """Move missing, unreadable, silent, too short, too long and duplicate audio to `excluded`."""
-    table = corpus.table
-    key = [_content_key(utterance) for utterance in utterances(table)]
-    prints, faults = cached_array(
-        "screening", (key, versions("soundfile", "av")), lambda: _listen(table)
-    )
-    usable = table[faults == ""]
-    reasons = _duplicates(usable, prints[faults == ""])
-    rows = [(name, "audio", str(f)) for name, f in zip(table["id"], faults, strict=True) if f]
-    rows += [(name, "duplicate", reason) for name, reason in reasons.items()]
+def screen(corpus: Corpus, faults: pd.Series | None = None) -> Corpus:
+    """Move missing, unreadable, silent, too short, too long and duplicate audio to `excluded`.
+
+    Rows that have text in `faults`, indexed by id, go there too. Where the table has a `row`,
+    each reason starts with it. The rest gain `sentence`: the normalised text, or "" if none.
+    """
+    table = corpus.table.reset_index(drop=True)
+    sentences = {text: _sentence(text) for text in table["text"].unique()}
+    table["sentence"] = table["text"].map(sentences)
+    key = [_content_key(utterance) for utterance in utterances(table)], versions("soundfile", "av")
+    prints, audio_faults = cached_array("screening", key, lambda: _listen(table))
+    found = pd.DataFrame({"input": "", "audio": audio_faults}, table.index)
+    if faults is not None:
+        found["input"] = table["id"].map(faults).fillna("")
+    sound = (found == "").all(axis=1).to_numpy()
+    found["duplicate"] = table["id"].map(_duplicates(table[sound], prints[sound])).fillna("")
+    bad = (found != "").any(axis=1)
+    rows = list(corpus.excluded.itertuples(index=False, name=None))
+    for index, reasons in found[bad].iterrows():
+        reasons = reasons[reasons != ""]
+        where = f"row {table.at[index, 'row']}: " if "row" in table else ""
+        rows.append((table.at[index, "id"], reasons.index[0], where + ". Also, ".join(reasons)))
     return replace(
-        corpus,
-        table=usable[~usable["id"].isin(reasons)].reset_index(drop=True),
-        excluded=exclusions(sorted([*corpus.excluded.itertuples(index=False, name=None), *rows])),
+        corpus, table=table[~bad].reset_index(drop=True), excluded=exclusions(sorted(rows))
     )
+
+
+def _sentence(text: str) -> str:
+    try:
+        return " ".join(normalise(text))
+    except UtteranceError:
+        return ""
 
 
 def _content_key(utterance: Utterance) -> str:
@@ -57,7 +74,7 @@ def _duplicates(table: pd.DataFrame, prints: np.ndarray) -> dict[str, str]:
     reasons = {}
     repeated = pd.Series(prints).duplicated(keep=False).to_numpy()
     for _, copies in table[repeated].groupby(prints[repeated]):
-        labels = copies.drop(columns=_BOOKKEEPING, errors="ignore")
+        labels = copies.loc[:, ~copies.columns.str.fullmatch(_BOOKKEEPING)]
         differing = list(labels.columns[labels.nunique(dropna=False) > 1])
         first, second, *_ = copies["id"]
         for name in copies["id"]:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -11,7 +12,10 @@ import pandas as pd
 from synref_core.errors import SynrefError
 
 MAX_BYTES = 200_000_000
-MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")  # in a column of numbers
+SURPLUS = ""  # the column of whatever stands under no header
+
+_MISSING = ("", "na", "n/a", "#n/a", "nan", "null")
+_CLOCK = r"^(?:(\d+) days? )?(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)$"
 _HEADER_WITHIN = 30  # lines
 _DELIMITERS = ",;\t|"
 
@@ -21,10 +25,13 @@ def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise SynrefError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB.")
-        return path.read_text("utf-8-sig")
+        text = path.read_text("utf-8-sig")
+        if "\0" in text:
+            raise UnicodeError
+        return text
     except OSError as error:
         raise SynrefError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
+    except UnicodeError as error:
         raise SynrefError(
             f'{path} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").'
         ) from error
@@ -32,7 +39,7 @@ def read_text(path: Path) -> str:
 
 def column_name(name: str) -> str:
     """Spell a header as `read_table` does: lower case, with single spaces."""
-    return " ".join(name.split()).casefold()
+    return " ".join(unicodedata.normalize("NFC", name).split()).lower()
 
 
 def read_table(
@@ -42,7 +49,7 @@ def read_table(
 
     The header is the first line that names the `required` columns, which also settles the
     delimiter. `aliases` gives other names for columns. Blank rows and repeats of the header are
-    skipped. A short row is padded. Cells under no header are gathered in a column named "".
+    skipped. A short row is padded. Cells under no header are gathered in the column `SURPLUS`.
     """
     lines = io.StringIO(read_text(path)).readlines()
     skipped, delimiter, names = _find_header(path, lines, required, aliases or {})
@@ -65,24 +72,49 @@ def read_table(
     cells = cells.reindex(columns=range(max(len(names), cells.shape[1]))).fillna("").astype(str)
     named = {position: name for position, name in enumerate(names) if name}
     surplus = cells.iloc[:, max(named) + 1 :].sum(axis=1) if cells.shape[1] > max(named) + 1 else ""
-    return cells[list(named)].rename(columns=named).assign(**{"": surplus})
+    return cells[list(named)].rename(columns=named).assign(**{SURPLUS: surplus})
 
 
 def to_numbers(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
     """Return the numbers, with a decimal point or comma, and which cells hold something else.
 
-    An empty cell, `NA` and the like are NaN, and no fault.
+    An empty cell, `NA` and the like are NaN, and no fault. `1,250` is a fault if the rest of the
+    column suggests that its comma marks thousands, and so is `1.250`.
     """
     plain = cells.str.replace(",", ".").str.replace("−", "-")
     numbers = pd.to_numeric(plain, errors="coerce").astype(float)
+    grouped = cells.str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}")
+    rest = cells[~grouped & numbers.notna()]
+    for mark in ".,":
+        if (
+            not rest.str.contains(mark, regex=False).any()
+            and rest.str.contains(r"[.,]|\d{3}").any()
+        ):
+            numbers = numbers.mask(grouped & cells.str.contains(mark, regex=False))
     numbers = numbers.where(np.isfinite(numbers))
-    return numbers, numbers.isna() & ~cells.str.casefold().isin(MISSING)
+    return numbers, numbers.isna() & ~cells.str.casefold().isin([*_MISSING, "none", "nat", "-"])
+
+
+def to_seconds(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Like `to_numbers`, but also reads `1:02.5` and audformat's `0 days 00:01:02.500000`."""
+    seconds, bad = to_numbers(cells)
+    clock = cells.str.replace(",", ".").str.extract(_CLOCK).astype(float)
+    from_clock = (clock.fillna(0) @ [86_400, 3600, 60, 1]).round(9).where(clock[3].notna())
+    return seconds.fillna(from_clock), bad & from_clock.isna()
+
+
+def to_labels(cells: pd.Series) -> pd.Series:
+    """Give each class one spelling: lower case, single spaces, `2` for `2.0`, "" for `NA`."""
+    labels = cells.map(column_name).astype(str)
+    labels = labels.str.replace(r"^(-?\d+),(\d+)$", r"\1.\2", regex=True)
+    labels = labels.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+    return labels.mask(labels.isin(_MISSING), "")
 
 
 def to_unit_scale(values: pd.Series, scale: tuple[float, float]) -> pd.Series:
     """Map the ends of `scale` to -1 and 1."""
     low, high = scale
-    return (values - (low + high) / 2) / ((high - low) / 2)
+    return ((values - (low + high) / 2) / ((high - low) / 2)).round(12)
 
 
 def _find_header(

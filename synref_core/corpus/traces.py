@@ -1,14 +1,23 @@
 """Continuous ratings: reading them, and averaging them over turns."""
 
 import re
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from synref_core.corpus.tables import read_table, read_text, to_numbers, to_unit_scale
+from synref_core.corpus.tables import (
+    SURPLUS,
+    read_table,
+    read_text,
+    to_numbers,
+    to_seconds,
+    to_unit_scale,
+)
 from synref_core.errors import SynrefError
+from synref_core.settings.corpus import Lags
+
+Lag = float | Lags  # seconds by which raters are late
 
 DIMENSIONS = ("arousal", "valence")
 COLUMNS = ["rater", "stimulus", "dimension", "time", "value"]
@@ -18,7 +27,7 @@ FEELTRACE_NAME = re.compile(
 OVERSHOOT = 0.05  # how far past the end of the -1 to 1 scale a pointer may stray
 MAX_TRACE_SECONDS = 86_400
 
-_FEELTRACE_CODES = {
+FEELTRACE_CODES = {
     "a": "arousal",
     "v": "valence",
     "p": "power",
@@ -53,9 +62,7 @@ def read_traces(
     return traces[COLUMNS + extra].sort_values(COLUMNS, ignore_index=True)
 
 
-def turn_means(
-    table: pd.DataFrame, traces: pd.DataFrame, lag: float | Mapping[str, float]
-) -> pd.DataFrame:
+def turn_means(table: pd.DataFrame, traces: pd.DataFrame, lag: Lag) -> pd.DataFrame:
     """Return `arousal` and `valence` for each row of `table`, from a `Corpus.traces`.
 
     Raters are late by `lag` seconds (one number, or one per dimension), so the turn [s, e] takes
@@ -65,10 +72,14 @@ def turn_means(
     means = pd.DataFrame(np.nan, table.index, DIMENSIONS)
     rows_of = table.groupby("path").indices
     edges = table[["start", "end"]].fillna({"start": 0, "end": np.inf}).to_numpy(float)
-    for (path, dimension), rated in traces.groupby(["path", "dimension"]):
+    for (path, dimension), rated in traces.groupby(["path", "dimension"], observed=True):
         if path in rows_of and dimension in DIMENSIONS:
-            spans = edges[rows_of[path]] + (lag[dimension] if isinstance(lag, Mapping) else lag)
-            by_rater = pd.DataFrame([_span_means(one, spans) for _, one in rated.groupby("rater")])
+            spans = edges[rows_of[path]] + (
+                getattr(lag, dimension) if isinstance(lag, Lags) else lag
+            )
+            by_rater = pd.DataFrame(
+                [_span_means(one, spans) for _, one in rated.groupby("rater", observed=True)]
+            )
             means.iloc[rows_of[path], DIMENSIONS.index(dimension)] = by_rater.mean().to_numpy()
     return means
 
@@ -88,11 +99,12 @@ def _span_means(trace: pd.DataFrame, spans: np.ndarray) -> np.ndarray:
 def _read_file(path: Path, scale: tuple[float, float], time_unit: str) -> pd.DataFrame:
     name = FEELTRACE_NAME.fullmatch(path.name)
     cells = _feeltrace_cells(path, name) if name else _table_cells(path)
-    time, bad_time = to_numbers(cells["time"])
+    rows, cells = cells.index, cells.reset_index(drop=True)
+    time, bad_time = (to_seconds if time_unit == "s" else to_numbers)(cells["time"])
     value, bad_value = to_numbers(cells["value"])
     time, value = time * _SECONDS[time_unit], to_unit_scale(value, scale)
     for bad, column, problem in [
-        (cells[""] != "", "", "stands under no header"),
+        (cells[SURPLUS] != "", SURPLUS, "stands under no header"),
         (bad_value, "value", "is not a number"),
         (bad_time | (time.isna() & value.notna()), "time", f"is not a time in {time_unit}"),
         (time.abs() > MAX_TRACE_SECONDS, "time", "is over a day; state the time unit"),
@@ -104,22 +116,22 @@ def _read_file(path: Path, scale: tuple[float, float], time_unit: str) -> pd.Dat
         *((value.notna() & (cells[key] == ""), key, f"is no {key}") for key in COLUMNS[:3]),
     ]:
         if bad.any():
-            found = cells.loc[bad.to_numpy(), column]
-            raise SynrefError(f"{path}, row {found.index[0]}: {found.iloc[0]!r} {problem}.")
+            first = bad.argmax()
+            raise SynrefError(f"{path}, row {rows[first]}: {cells.at[first, column]!r} {problem}.")
     if value.isna().all():
         raise SynrefError(f"{path} holds no ratings.")
-    traces = cells.drop(columns="").assign(time=time, value=value.clip(-1, 1))
+    traces = cells.drop(columns=SURPLUS).assign(time=time, value=value.clip(-1, 1))
     return traces.dropna(subset="value")
 
 
 def _feeltrace_cells(path: Path, name: re.Match[str]) -> pd.DataFrame:
     lines = enumerate(read_text(path).splitlines(), 1)
     rows = {n: [*fields, "", ""][:3] for n, line in lines if (fields := line.split())}
-    cells = pd.DataFrame(list(rows.values()), list(rows), ["time", "value", ""], dtype=str)
+    cells = pd.DataFrame(list(rows.values()), list(rows), ["time", "value", SURPLUS], dtype=str)
     return cells.assign(
         rater=f"R{name['rater']}",
         stimulus=name["stimulus"],
-        dimension=_FEELTRACE_CODES.get(name["code"].lower(), name["code"]),
+        dimension=FEELTRACE_CODES.get(name["code"].lower(), name["code"]),
     )
 
 
@@ -134,4 +146,4 @@ def _table_cells(path: Path) -> pd.DataFrame:
             f"{path} needs `dimension` and `value` columns, or `arousal` or `valence`."
         )
     rest = cells.drop(columns=wide)
-    return pd.concat([rest.assign(dimension=name, value=cells[name]) for name in wide])
+    return pd.concat(rest.assign(dimension=name, value=cells[name]) for name in wide)

@@ -1,0 +1,227 @@
+"""A manifest: a table with a row for each of a user's recordings."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from synref_core.corpus.audio import END_TOLERANCE, duration
+from synref_core.corpus.screening import screen
+from synref_core.corpus.tables import (
+    SURPLUS,
+    column_name,
+    read_table,
+    to_labels,
+    to_numbers,
+    to_seconds,
+    to_unit_scale,
+)
+from synref_core.corpus.textgrid import read_textgrid
+from synref_core.corpus.traces import DIMENSIONS, read_traces, turn_means
+from synref_core.corpus.utterance import Corpus, make_table
+from synref_core.corpus.word_times import spoken_times, within
+from synref_core.errors import SynrefError, UtteranceError
+from synref_core.settings.corpus import Traces
+
+MAX_ROWS = 500_000
+
+_ALIASES = {
+    **dict.fromkeys(["filename", "file name", "file_name", "path"], "file"),
+    **dict.fromkeys(["speaker id", "speaker_id", "spkrid"], "speaker"),
+    **dict.fromkeys(["transcript", "transcription"], "text"),
+}
+_NOT_LABELS = ("file", "speaker", "text", "start", "end", "textgrid", SURPLUS)
+_OURS = ("id", "path", "row", "words", "sentence", "recognised")
+_NO_SPEAKER = ("", "unknown", "?", "-", "#n/a")
+_SEXES = {"f": "female", "female": "female", "m": "male", "male": "male"}
+
+
+class _Faults(defaultdict[int, list[str]]):
+    """What is wrong with each row, gathered so that one reading finds it all."""
+
+    def note(self, cells: pd.Series, problem: str) -> None:
+        for row, cell in cells.items():
+            self[row].append(problem.format(cell))
+
+
+def read_manifest(
+    path: str | Path,
+    *,
+    emotion: str | None = None,
+    scale: tuple[float, float] | None = None,
+    audio_folder: str | Path | None = None,
+    tier: str | None = None,
+    traces: Traces | None = None,
+) -> Corpus:
+    """Read and `screen` a table of `file`, `speaker` and labels (see docs/input-formats.md).
+
+    A row with a fault goes to `excluded`; only a fault of the whole file raises an error.
+    Headers and labels become lower case, and a missing label is "". `file` is kept as written,
+    and `row` is the line in the file. `emotion` names the column to use as the emotion.
+    `arousal` and `valence` are mapped from `scale` to -1..1; with no scale they stay labels,
+    unless they plainly are on that scale already. `traces` gives them from continuous ratings.
+    """
+    path = Path(path).expanduser().absolute()
+    cells = read_table(path, ["file", "speaker"], _ALIASES)
+    if len(cells) > MAX_ROWS:
+        raise SynrefError(f"{path} has {len(cells):,} rows, over the limit of {MAX_ROWS:,}.")
+    faults = _Faults(list)
+    faults.note(
+        cells[SURPLUS][cells[SURPLUS] != ""],
+        "{!r} stands under no header; put text that holds the delimiter in quotation marks",
+    )
+    table = _labels(cells, emotion, path)
+    table = table.assign(
+        **_ratings(cells, scale, faults),
+        **_segments(cells, faults),
+        row=cells.index,
+        file=cells["file"],
+        path=_paths(cells["file"], path.parent, audio_folder),
+        speaker=_speakers(cells["speaker"], faults),
+        text=cells.get("text", ""),
+    )
+    faults.note(cells["file"][cells["file"] == ""], "no file is named")
+    table["id"] = _ids(table)
+    if "textgrid" in cells:
+        _add_word_times(table, cells["textgrid"], path.parent, tier, faults)
+    rated = _add_traces(table, traces, faults) if traces else None
+    reasons = pd.Series({table.at[row, "id"]: ". Also, ".join(f) for row, f in faults.items()})
+    return screen(Corpus(make_table(table), traces=rated), reasons)
+
+
+def _labels(cells: pd.DataFrame, emotion: str | None, path: Path) -> pd.DataFrame:
+    labels = pd.DataFrame(
+        {name: to_labels(cells[name]) for name in cells if name not in _NOT_LABELS}, cells.index
+    )
+    if emotion is not None:
+        if column_name(emotion) not in labels:
+            raise SynrefError(
+                f"{path} has no label column `{emotion}`. It has: {', '.join(labels) or 'none'}."
+            )
+        labels["emotion"] = labels[column_name(emotion)]
+    if (sex := labels.get("sex", labels.get("gender"))) is not None:
+        labels["sex"] = sex.replace(_SEXES)
+    return labels.rename(columns={name: f"manifest_{name}" for name in _OURS})
+
+
+def _ratings(
+    cells: pd.DataFrame, scale: tuple[float, float] | None, faults: _Faults
+) -> dict[str, pd.Series]:
+    numbers = {name: to_numbers(cells[name]) for name in DIMENSIONS if name in cells}
+    if scale is None:
+        # Ratings that are never negative could as well be on a scale from 0 to 1.
+        values = pd.concat([pd.Series([0.0]), *(values for values, _ in numbers.values())])
+        if not (-1 <= values.min() < 0 and values.max() <= 1):
+            return {}
+        numbers = {name: found for name, found in numbers.items() if found[0].notna().any()}
+    low, high = scale or (-1, 1)
+    ratings = {}
+    for name, (values, bad) in numbers.items():
+        ratings[name] = to_unit_scale(values, (low, high))
+        faults.note(cells[name][bad], f"{name} {{!r}} is not a plain number")
+        outside = cells[name][ratings[name].abs() > 1]
+        faults.note(outside, f"{name} {{}} is outside the scale {low:g} to {high:g}")
+    return ratings
+
+
+def _segments(cells: pd.DataFrame, faults: _Faults) -> dict[str, pd.Series]:
+    edges = {}
+    for name in ("start", "end"):
+        given = cells.get(name, pd.Series("", cells.index))
+        edges[name], bad = to_seconds(given)
+        faults.note(given[bad], f"{name} {{!r}} is not a plain number of seconds")
+    edges["start"] = edges["start"].mask((edges["start"] == 0) & edges["end"].isna())
+    return edges
+
+
+def _speakers(given: pd.Series, faults: _Faults) -> pd.Series:
+    """Spellings that differ only in case or spacing are one speaker, or folds would leak."""
+    spaced = given.str.normalize("NFC").str.split().str.join(" ")
+    folded = spaced.str.casefold()
+    faults.note(
+        given[folded.isin(_NO_SPEAKER)],
+        "the speaker is not known ({!r}), so the row cannot be kept apart from the test speakers",
+    )
+    return spaced.groupby(folded).transform("min")
+
+
+def _paths(files: pd.Series, beside: Path, audio_folder: str | Path | None) -> list[str]:
+    """Nkululeko's paths start at the working directory, which is tried if no file is `beside`."""
+    folders = [Path(audio_folder)] if audio_folder else [beside, Path()]
+    for folder in folders:
+        paths = [_locate(folder, name) for name in files]
+        if any(map(os.path.isfile, paths)):
+            return paths
+    return [_locate(folders[0], name) for name in files]
+
+
+def _locate(folder: Path, name: str) -> str:
+    """Allow for Windows's backslashes, and for the two ways of storing an accent."""
+    forward = os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111 (never raises)
+    spellings = [forward, *(unicodedata.normalize(form, forward) for form in ("NFC", "NFD")), name]
+    paths = [str((folder / spelling).absolute()) for spelling in spellings]
+    return next(filter(os.path.exists, paths), paths[0])
+
+
+def _ids(table: pd.DataFrame) -> pd.Series:
+    start, end = (
+        table[name].map(lambda time: "" if np.isnan(time) else f"{time:.10g}").astype(str)
+        for name in ("start", "end")
+    )
+    ids = table["file"] + ("@" + start + "-" + end).replace("@-", "")
+    copy = ids.groupby(ids).cumcount() + 1
+    return ids.where(copy == 1, ids + " (copy " + copy.astype(str) + ")")
+
+
+def _add_word_times(
+    table: pd.DataFrame, grids: pd.Series, folder: Path, tier: str | None, faults: _Faults
+) -> None:
+    read = cache(lambda name: read_textgrid(_locate(folder, name), tier))
+    spans = table[["start", "end"]].fillna({"start": 0, "end": np.inf})
+    words = dict.fromkeys(table.index)
+    for row, name in grids[grids != ""].items():
+        start, end = spans.loc[row]
+        try:
+            labels = within(read(name), start, end)
+            length = duration(table.at[row, "path"])
+            if not labels:
+                raise UtteranceError("text", f"{name} has no words in this stretch of audio")
+            if min(labels[-1].end, end) > length + END_TOLERANCE:
+                raise UtteranceError("text", f"the words of {name} go on after the audio ends")
+            words[row] = spoken_times(labels, start, min(end, length))
+            table.at[row, "text"] = table.at[row, "text"] or " ".join(w.text for w in labels)
+        except UtteranceError as error:
+            if error.stage != "audio":  # screening reports those
+                faults[row].append(error.reason)
+    table["words"] = pd.Series(words, dtype=object)
+
+
+def _add_traces(table: pd.DataFrame, source: Traces, faults: _Faults) -> pd.DataFrame:
+    traces = read_traces(source.path, scale=source.scale, time_unit=source.time_unit)
+    paths_called = defaultdict(set)
+    for file, path in zip(table["file"], table["path"], strict=True):
+        for name in (file, Path(path).name, Path(path).stem):
+            paths_called[name].add(path)
+    named = {name: paths_called[name] for name in traces["stimulus"].unique()}
+    if unclear := [name for name, paths in named.items() if len(paths) > 1]:
+        raise SynrefError(
+            f"{source.path} rates {unclear[0]!r}, which could be any of several files. "
+            "Name it as the manifest's `file` does."
+        )
+    paths = {name: min(paths) for name, paths in named.items() if paths}
+    traces = traces.assign(path=traces["stimulus"].map(paths)).dropna(subset="path")
+    rated = [name for name in DIMENSIONS if (traces["dimension"] == name).any()]
+    if not rated:
+        raise SynrefError(
+            f"{source.path} has no arousal or valence for any file of the manifest. "
+            "Its `file` column, or else each trace file's name, must name the audio file."
+        )
+    if both := [name for name in rated if name in table]:
+        raise SynrefError(f"Both the manifest and {source.path} give `{both[0]}`. Keep one.")
+    table[rated] = turn_means(table, traces, source.lag)[rated]
+    faults.note(table["file"][table[rated].isna().any(axis=1)], "no rating trace covers it")
+    return traces[["path", "rater", "dimension", "time", "value"]].reset_index(drop=True)
