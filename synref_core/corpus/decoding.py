@@ -52,7 +52,7 @@ def open_audio(path: str | Path) -> Iterator[AudioFile]:
                     return
         yield _open_with_ffmpeg(path, declared, path.stat().st_ctime_ns, path.stat().st_size)
     except OSError as error:
-        raise _fault(f"cannot open the file: {error.strerror}") from error
+        raise _fault(f"cannot open {path}: {error.strerror}") from error
     except soundfile.SoundFileError as error:
         raise _fault(_DAMAGED) from error
 

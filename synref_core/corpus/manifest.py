@@ -22,7 +22,7 @@ from synref_core.corpus.tables import (
 )
 from synref_core.corpus.textgrid import read_textgrid
 from synref_core.corpus.traces import DIMENSIONS, read_traces, turn_means
-from synref_core.corpus.utterance import Corpus, make_table
+from synref_core.corpus.utterance import Corpus, exclusions, make_table
 from synref_core.corpus.word_times import spoken_times, within
 from synref_core.errors import SynrefError, UtteranceError
 from synref_core.settings.corpus import Traces
@@ -69,6 +69,13 @@ def read_manifest(
     cells = read_table(path, ["file", "speaker"], _ALIASES)
     if len(cells) > MAX_ROWS:
         raise SynrefError(f"{path} has {len(cells):,} rows, over the limit of {MAX_ROWS:,}.")
+    unnamed = exclusions(
+        (path.name, "input", f"row {row}: no file is named")
+        for row in cells.index[cells["file"] == ""]
+    )
+    cells = cells[cells["file"] != ""]
+    if cells.empty:
+        raise SynrefError(f"The column `file` of {path} is empty.")
     faults = _Faults(list)
     faults.note(
         cells[SURPLUS][cells[SURPLUS] != ""],
@@ -84,13 +91,12 @@ def read_manifest(
         speaker=_speakers(cells["speaker"], faults),
         text=cells.get("text", ""),
     )
-    faults.note(cells["file"][cells["file"] == ""], "no file is named")
     table["id"] = _ids(table)
     if "textgrid" in cells:
         _add_word_times(table, cells["textgrid"], path.parent, tier, faults)
     rated = _add_traces(table, traces, faults) if traces else None
-    reasons = pd.Series({table.at[row, "id"]: ". Also, ".join(f) for row, f in faults.items()})
-    return screen(Corpus(make_table(table), traces=rated), reasons)
+    reasons = {table.at[row, "id"]: ". Also, ".join(found) for row, found in faults.items()}
+    return screen(Corpus(make_table(table), unnamed, rated), reasons)
 
 
 def _labels(cells: pd.DataFrame, emotion: str | None, path: Path) -> pd.DataFrame:

@@ -14,10 +14,10 @@ from synref_core.errors import UtteranceError
 _BOOKKEEPING = "id|path|file|row|start|end|words|text|textgrid|recognised|manifest_.*"
 
 
-def screen(corpus: Corpus, faults: pd.Series | None = None) -> Corpus:
+def screen(corpus: Corpus, faults: dict[str, str] | None = None) -> Corpus:
     """Move missing, unreadable, silent, too short, too long and duplicate audio to `excluded`.
 
-    Rows that have text in `faults`, indexed by id, go there too. Where the table has a `row`,
+    Rows whose ids are in `faults` go there too. Where the table has a `row`,
     each reason starts with it. The rest gain `sentence`: the normalised text, or "" if none.
     """
     table = corpus.table.reset_index(drop=True)
@@ -25,11 +25,11 @@ def screen(corpus: Corpus, faults: pd.Series | None = None) -> Corpus:
     table["sentence"] = table["text"].map(sentences)
     key = [_content_key(utterance) for utterance in utterances(table)], versions("soundfile", "av")
     prints, audio_faults = cached_array("screening", key, lambda: _listen(table))
-    found = pd.DataFrame({"input": "", "audio": audio_faults}, table.index)
-    if faults is not None:
-        found["input"] = table["id"].map(faults).fillna("")
+    input_faults = [(faults or {}).get(name, "") for name in table["id"]]
+    found = pd.DataFrame({"input": input_faults, "audio": audio_faults})
     sound = (found == "").all(axis=1).to_numpy()
-    found["duplicate"] = table["id"].map(_duplicates(table[sound], prints[sound])).fillna("")
+    duplicates = _duplicates(table[sound], prints[sound])
+    found["duplicate"] = [duplicates.get(name, "") for name in table["id"]]
     bad = (found != "").any(axis=1)
     rows = list(corpus.excluded.itertuples(index=False, name=None))
     for index, reasons in found[bad].iterrows():
@@ -52,7 +52,7 @@ def _content_key(utterance: Utterance) -> str:
     try:
         return utterance.audio_key()
     except UtteranceError as error:
-        return error.reason
+        return utterance.path + error.reason
 
 
 def _listen(table: pd.DataFrame) -> np.ndarray:

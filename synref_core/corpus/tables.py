@@ -68,11 +68,11 @@ def read_table(
     rows = {line: cells for line, cells in rows.items() if any(cells) and cells != header}
     if not rows:
         raise SynrefError(f"{path} has a header but no rows.")
-    cells = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object)
-    cells = cells.reindex(columns=range(max(len(names), cells.shape[1]))).fillna("").astype(str)
     named = {position: name for position, name in enumerate(names) if name}
-    surplus = cells.iloc[:, max(named) + 1 :].sum(axis=1) if cells.shape[1] > max(named) + 1 else ""
-    return cells[list(named)].rename(columns=named).assign(**{SURPLUS: surplus})
+    width = max(named) + 1
+    padded = [[*cells, *[""] * width][:width] + ["".join(cells[width:])] for cells in rows.values()]
+    named[width] = SURPLUS
+    return pd.DataFrame(padded, list(rows), dtype=str)[list(named)].rename(columns=named)
 
 
 def to_numbers(cells: pd.Series) -> tuple[pd.Series, pd.Series]:

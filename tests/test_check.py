@@ -1,0 +1,70 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from synref_core.check import check_corpus
+from synref_core.corpus.audio import read_audio, write_audio
+from synref_core.corpus.librispeech import read_librispeech
+from synref_core.corpus.manifest import read_manifest
+
+
+def check(folder, rows, **options):
+    (folder / "m.csv").write_text("\n".join(["file,speaker,emotion,text", *rows]), "utf-8")
+    return check_corpus(read_manifest(folder / "m.csv"), **options)
+
+
+def noises(folder, labels):
+    for seed in range(len(labels)):
+        write_audio(folder / f"{seed}.wav", np.random.default_rng(seed).normal(0, 0.1, 4000))
+    return [f"{seed}.wav,{label}" for seed, label in enumerate(labels)]
+
+
+def test_a_sound_corpus_has_no_problems(tmp_path):
+    rows = noises(tmp_path, ["a,sad", "b,sad", "a,calm", "b,calm"] * 3)
+    assert check(tmp_path, rows, label="Emotion", needs_text=False).empty
+
+
+@pytest.mark.parametrize(
+    ("labels", "label", "severity", "problem"),
+    [
+        (["a,sad", "a,calm"], None, "error", "one speaker only"),
+        (["a,sad", "b,sad"], None, "error", "one class only"),
+        (["a,sad", "b,sad", "a,calm"], None, "error", "'calm' of `emotion` is too small to split"),
+        (["a,sad", "b,sad", "a,calm"], None, "warning", "only 2 utterances"),
+        (["a,sad", "b,"], None, "warning", "no `emotion`"),
+        (["007,sad", "7,sad"], None, "warning", "007 and 7"),
+        (["a,sad", "b,sad"], "mood", "error", "no column `mood`"),
+        ([",sad"], None, "error", "no utterance can be used"),
+    ],
+)
+def test_problems_of_the_whole_corpus(tmp_path, labels, label, severity, problem):
+    found = check(tmp_path, noises(tmp_path, labels), label=label, needs_text=False)
+    assert list(found["severity"][found["problem"].str.contains(problem)]) == [severity]
+
+
+def test_one_pass_finds_each_fault_at_its_row(tmp_path, data):
+    speech = read_librispeech(data / "LibriSpeech").table
+    for number in range(6):
+        write_audio(tmp_path / f"{number}.wav", read_audio(speech["path"][number]))
+    shutil.copy(tmp_path / "0.wav", tmp_path / "copy.wav")
+    write_audio(tmp_path / "5.wav", 30 * read_audio(tmp_path / "5.wav"))
+    write_audio(tmp_path / "silent.wav", np.zeros(8000))
+    (tmp_path / "cut.wav").write_bytes((tmp_path / "1.wav").read_bytes()[:30_000])
+    cases = [
+        ("0.wav", speech["text"][0], None),
+        ("copy.wav", speech["text"][0], "same audio"),
+        ("1.wav", " ".join(speech["text"][10:16]), "transcript"),
+        ("2.wav", "Это не английский", "not English"),
+        ("3.wav", "", "no transcript"),
+        ("4.wav", "[noise]", "no words"),
+        ("5.wav", speech["text"][5], "clipped"),
+        ("silent.wav", "hello", "silent"),
+        ("cut.wav", "hello", "cut short"),
+        ("gone.wav", "hello", "No such file"),
+    ]
+    found = check(tmp_path, [f"{file},a,sad,{text}" for file, text, _ in cases]).dropna()
+    found = found.groupby(["row", "file"])["problem"].sum()
+    assert list(found.index) == [(row, case[0]) for row, case in enumerate(cases[1:], 3)]
+    for problem, (*_, expected) in zip(found, cases[1:], strict=True):
+        assert expected in problem
