@@ -15,3 +15,11 @@ class UtteranceError(SynrefError):
 
     def __str__(self) -> str:
         return self.reason
+
+
+class MissingVoiceError(SynrefError):
+    """A voice is not installed; `packages` are the Debian packages that provide it, if known."""
+
+    def __init__(self, message: str, packages: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.packages = packages

@@ -14,10 +14,15 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from synref_core import parallel
-from synref_core.corpus.utterance import Batch, Corpus
+from synref_core.corpus.utterance import Batch, Corpus, map_utterances
 from synref_core.errors import SynrefError
 from synref_core.evaluation.intervals import Estimate
+from synref_core.features.contours import recording_contours
+from synref_core.features.extract import Method
+from synref_core.features.neutral import shipped_prior
+from synref_core.features.normalise import global_covariance
 from synref_core.paths import data_folder, replacing
+from synref_core.reference.voices import family
 from synref_core.report.claims import evidence, listed_claims
 from synref_core.report.record import Record
 from synref_core.report.spreadsheet import write_csv
@@ -61,6 +66,19 @@ class Run:
         corpus = open_corpus(self.study.neutral, self.data, self.study.seed, neutral=True)
         self._exclude(corpus.excluded, len(corpus.table))
         return corpus
+
+    @cached_property
+    def method(self) -> Method:
+        """The study's voices and whitening, with the global covariance of its neutral corpus."""
+        references, whitening = self.study.references, self.study.whitening
+        voices = family(references.voices)
+        if self.neutral is None:
+            prior = shipped_prior(whitening)
+        else:
+            contours = map_utterances(recording_contours, self.neutral.table, label="Contours")
+            sizes = whitening.window_frames, whitening.global_windows
+            prior = global_covariance(self.keep(contours).values, *sizes, self.study.seed)
+        return Method(voices, references.warp, prior, whitening.alpha)
 
     def require(self, condition: object, reason: str) -> None:
         """End the notebook, saying why, if the study lacks what it needs."""

@@ -1,0 +1,222 @@
+"""The INTERSPEECH 2013 ComParE set from openSMILE, in two halves: contours, then functionals.
+
+The halves are separate so that contours can be normalised in between. Both include openSMILE's
+installed configuration files; none of their text is copied.
+"""
+
+import atexit
+import ctypes
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import opensmile
+from opensmile.core.lib import OpenSMILE, smileapi
+
+from synref_core.corpus.audio import to_pcm
+from synref_core.errors import SynrefError, UtteranceError
+
+N_DESCRIPTORS = 65
+F0, LOUDNESS, RMS_ENERGY = 0, 6, 8
+ZERO_WHEN_UNVOICED = [0, 2, 3, 4]  # F0, both jitters and shimmer
+MIN_FRAMES = 12
+
+# openSMILE's three levels of contours: their columns, and how many of our last frames stock
+# openSMILE leaves out of its functionals. Levels from 60 ms windows end four frames early (we
+# repeat their last frame), and it summarises before its smoothers have given their last frames.
+_LEVELS = {
+    "is13_lld_nzsmo": (slice(0, 6), 6),
+    "is13_lldA_smo": (slice(6, 10), 5),
+    "is13_lldB_smo": (slice(10, 65), 1),
+}
+_INPUTS = {**_LEVELS, "is13_lld_f0_nzsmo": (slice(0, 1), 6)}
+_FUNCTIONALS = [f"is13_functionals{part}" for part in ("A", "B", "Nz", "F0", "LLD", "Delta")]
+_RATE_FUNCTIONALS = ["is13_functionalsNz"]
+# Seconds from the start of a frame to the centre of each descriptor's window.
+WINDOW_CENTRES = np.where(np.isin(np.arange(N_DESCRIPTORS), [0, 1, 2, 3, 4, 5, 9]), 0.03, 0.01)
+
+
+def contours(samples: np.ndarray) -> np.ndarray:
+    """Return the low-level descriptors of 16 kHz audio, shape `(n_frames, 65)`, every 10 ms."""
+    with _session(_contours_config()) as smile:
+        sinks = [_collect(smile, level) for level in _LEVELS]
+        smile.external_audio_source_write_data("extsource", to_pcm(samples).tobytes())
+        smile.external_audio_source_set_eoi("extsource")
+        smile.run()
+    n_frames = len(sinks[-1])
+    if n_frames < MIN_FRAMES:
+        raise UtteranceError("features", "the audio is too short for openSMILE")
+    levels = [np.frombuffer(b"".join(rows), np.float32).reshape(len(rows), -1) for rows in sinks]
+    return np.hstack([np.pad(x, ((0, n_frames - len(x)), (0, 0)), "edge") for x in levels])
+
+
+def functionals(values: np.ndarray) -> np.ndarray:
+    """Summarise `(n_frames, 65)` contours, as extracted or changed, by the 6,373 functionals."""
+    inputs = {level: values[:-unseen, columns] for level, (columns, unseen) in _INPUTS.items()}
+    return _summarise(_functionals_config(), inputs, _FUNCTIONALS)
+
+
+def rate_functionals(rate: np.ndarray) -> np.ndarray:
+    """The 39 functionals that ComParE gives F0, on a `(n_frames,)` contour and on its delta."""
+    rate = np.pad(rate, (0, max(0, MIN_FRAMES - len(rate))), "edge")
+    return _summarise(_rate_config(), dict.fromkeys(_INPUTS, rate[:, None]), _RATE_FUNCTIONALS)
+
+
+@cache
+def descriptor_names() -> list[str]:
+    return _element_names(_contours_config(), list(_LEVELS))
+
+
+@cache
+def functional_names() -> list[str]:
+    names = _element_names(_functionals_config(), _FUNCTIONALS)
+    return [re.sub(r"(\[\d+\])_de", r"_de\1", name) for name in names]  # as openSMILE spells them
+
+
+@cache
+def rate_functional_names() -> list[str]:
+    return _element_names(_rate_config(), _RATE_FUNCTIONALS)
+
+
+def _summarise(config: Path, inputs: dict[str, np.ndarray], outputs: list[str]) -> np.ndarray:
+    with _session(config) as smile:
+        sinks = [_collect(smile, level) for level in outputs]
+        for level, values in inputs.items():
+            frames = np.ascontiguousarray(values, np.float32)
+            # The wrapper's method for this takes only one frame at a time.
+            pointer = frames.ctypes.data_as(ctypes.POINTER(ctypes.c_float))
+            source = f"{level}_in"
+            if smileapi.smile_extsource_write_data(
+                smile._smileobj, source.encode(), pointer, len(frames)
+            ):
+                raise SynrefError("openSMILE did not accept the contours.")
+            smile.external_source_set_eoi(source)
+        smile.run()
+    summary = np.frombuffer(b"".join(rows[0] for rows in sinks), np.float32)
+    # A flat contour has no finite relative peak height, and some ratios overflow.
+    return np.nan_to_num(summary, nan=0, posinf=0, neginf=0)
+
+
+@contextmanager
+def _session(config: Path) -> Iterator[OpenSMILE]:
+    smile = OpenSMILE()
+    try:
+        smile.initialize(str(config), {}, loglevel=0)
+        yield smile
+    finally:
+        smile.free()
+
+
+def _collect(smile: OpenSMILE, level: str) -> list[bytes]:
+    """Gather a level's frames as bytes, which is much quicker than the wrapper's arrays."""
+    rows: list[bytes] = []
+
+    @opensmile.core.lib.ExternalSinkCallback
+    def receive(data: int, size: int, _: None) -> int:
+        rows.append(ctypes.string_at(data, 4 * size))
+        return 1
+
+    smile._callbacks.append(receive)
+    smileapi.smile_extsink_set_data_callback(
+        smile._smileobj, f"{level}_out".encode(), receive, None
+    )
+    return rows
+
+
+def _element_names(config: Path, levels: list[str]) -> list[str]:
+    with _session(config) as smile:
+        return [
+            smile.external_sink_get_element_name(f"{level}_out", index)
+            for level in levels
+            for index in range(smile.external_sink_get_num_elements(f"{level}_out"))
+        ]
+
+
+@cache
+def _contours_config() -> Path:
+    return _write_config(
+        "contours",
+        _include("shared/standard_external_wave_input"),
+        _include("is09-13/IS13_ComParE_core.lld"),
+        *map(_sink, _LEVELS),
+    )
+
+
+@cache
+def _functionals_config() -> Path:
+    names = descriptor_names()
+    return _write_config(
+        "functionals",
+        *(_source(level, names[columns]) for level, (columns, _) in _LEVELS.items()),
+        _source("is13_lld_f0_nzsmo", [f"{names[F0]}_ff0"]),
+        _summary(_FUNCTIONALS, zero_is_unvoiced=True),
+    )
+
+
+@cache
+def _rate_config() -> Path:
+    return _write_config(
+        "rate",
+        *(_source(level, ["logRate"]) for level in _INPUTS),
+        _summary(_RATE_FUNCTIONALS, zero_is_unvoiced=False),
+    )
+
+
+def _source(level: str, names: list[str]) -> str:
+    options = {"writer.dmLevel": level, "period": 0.01, "fieldNames": ";".join(names)}
+    return _component(f"{level}_in", "cExternalSource", options | _GROWING)
+
+
+def _summary(outputs: list[str], zero_is_unvoiced: bool) -> str:
+    parts = [
+        # The included file uses this option, in this section, without declaring it.
+        "[is13_functionalsA:cFunctionals]",
+        f"\\{{\\cm[bufferModeRbConf{{{_installed('shared/BufferModeRb')}}}:buffers]}}",
+        _include("is09-13/IS13_ComParE_core.func"),
+        f"[is13_functionalsNz:cFunctionals]\nnonZeroFuncts={int(zero_is_unvoiced)}",
+        *map(_sink, outputs),  # joining them inside openSMILE would triple the time
+    ]
+    # Deltas come last, so that the functionals see them no further along than in stock openSMILE.
+    for level in _LEVELS:
+        gaps = int(zero_is_unvoiced and level == "is13_lld_nzsmo")
+        options = {"onlyInSegments": gaps, "zeroSegBound": gaps} | _GROWING
+        options |= {"reader.dmLevel": level, "writer.dmLevel": f"{level}_de"}
+        parts.append(_component(f"{level}_delta", "cDeltaRegression", options))
+    return "\n".join(parts)
+
+
+_GROWING = {"writer.levelconf.growDyn": 1, "writer.levelconf.isRb": 0, "writer.levelconf.nT": 1000}
+
+
+def _sink(level: str) -> str:
+    return _component(f"{level}_out", "cExternalSink", {"reader.dmLevel": level})
+
+
+def _component(name: str, kind: str, options: dict) -> str:
+    lines = [_MANAGER, f"instance[{name}].type={kind}", f"[{name}:{kind}]"]
+    return "\n".join(lines + [f"{option}={value}" for option, value in options.items()])
+
+
+_MANAGER = "[componentInstances:cComponentManager]"
+
+
+def _installed(name: str) -> Path:
+    return Path(opensmile.__file__).parent / "core" / "config" / f"{name}.conf.inc"
+
+
+def _include(name: str) -> str:
+    return f"\\{{{_installed(name)}}}"
+
+
+def _write_config(name: str, *parts: str) -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="synref-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    path = folder / f"{name}.conf"
+    head = [_MANAGER, "instance[dataMemory].type=cDataMemory", "printLevelStats=0"]
+    path.write_text("\n".join([*head, *parts, ""]), encoding="utf-8")
+    return path

@@ -1,0 +1,100 @@
+"""Sentences spoken by a voice, made once and then read from the cache."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from synref_core import cache
+from synref_core.corpus.audio import HOP, resample, to_pcm
+from synref_core.errors import UtteranceError
+from synref_core.parallel import spread
+from synref_core.reference import overlap_add
+from synref_core.reference.level import add_floor, set_level
+from synref_core.reference.mfcc import speech_mfccs
+from synref_core.reference.voices import Sentence, Spoken, Voice
+from synref_core.reference.warp import word_spans
+
+_PHRASE_WORDS = 50  # longer texts are spoken in parts, since Piper's cost grows with the square
+_BATCH = 24  # phrases for one start of an engine
+
+
+@dataclass(eq=False)
+class Speech:
+    """One voice's sentence at 16 kHz, with each word's first and end frame in `spans`."""
+
+    voice: Voice
+    words: Sentence
+    clean: np.ndarray
+    spans: np.ndarray
+
+    @cached_property
+    def audio(self) -> np.ndarray:
+        return self.with_floor(self.clean)
+
+    @cached_property
+    def mfccs(self) -> np.ndarray:
+        return speech_mfccs(self.audio, self.spans)
+
+    @cached_property
+    def manipulation(self) -> Any:
+        return overlap_add.analyse(self.clean)
+
+    def with_floor(self, samples: np.ndarray) -> np.ndarray:
+        # Each voice has its own noise, so that the family does not agree exactly in pauses.
+        return add_floor(samples, zlib.crc32(self.voice.id.encode()))
+
+
+def speak(voice: Voice, words: Sentence) -> Speech:
+    """Say normalised words. The result repeats exactly, and may be shared: do not change it."""
+    if len(words) <= _PHRASE_WORDS:
+        return _speak_phrase(voice, words)
+    parts = [_speak_phrase(voice, phrase) for phrase in _phrases(words)]
+    offsets = np.cumsum([0] + [len(part.clean) // HOP for part in parts])
+    spans = [part.spans + offset for part, offset in zip(parts, offsets, strict=False)]
+    return Speech(voice, words, np.concatenate([part.clean for part in parts]), np.vstack(spans))
+
+
+def speak_ahead(voices: Sequence[Voice], sentences: Iterable[Sentence]) -> None:
+    """Fill the cache in parallel and in batches, which spares most starts of the engines."""
+    phrases = sorted({phrase for words in sentences for phrase in _phrases(words)})
+    batches = []
+    for voice in voices:
+        new = [words for words in phrases if not cache.entry("speech", _key(voice, words)).exists()]
+        batches += [(voice, new[first : first + _BATCH]) for first in range(0, len(new), _BATCH)]
+    spread(_speak_batch, batches, label="Synthesis")
+
+
+def _phrases(words: Sentence) -> list[Sentence]:
+    size = -(-len(words) // -(-len(words) // _PHRASE_WORDS))
+    return [words[first : first + size] for first in range(0, len(words), size)]
+
+
+@lru_cache(maxsize=160)
+def _speak_phrase(voice: Voice, words: Sentence) -> Speech:
+    stored = cache.cached("speech", _key(voice, words), lambda: _tidy(voice.say([words])[0]))
+    return Speech(voice, words, stored["pcm"] / np.float32(32768), stored["spans"])
+
+
+def _speak_batch(batch: tuple[Voice, list[Sentence]]) -> None:
+    voice, phrases = batch
+    try:
+        for words, spoken in zip(phrases, voice.say(phrases), strict=True):
+            cache.store(cache.entry("speech", _key(voice, words)), _tidy(spoken))
+    except UtteranceError:
+        pass  # `speak` tries what is missing one by one, and blames the right utterance
+
+
+def _key(voice: Voice, words: Sentence) -> tuple:
+    return voice.id, voice.version, cache.versions("soxr"), words
+
+
+def _tidy(spoken: Spoken) -> cache.Arrays:
+    spans = word_spans(spoken.times)
+    samples = resample(spoken.samples, spoken.rate)
+    n_frames = max(len(samples) // HOP + 1, spans[-1, 1]) + 10  # some voices stop dead
+    samples = np.pad(samples, (0, n_frames * HOP - len(samples)))
+    return {"pcm": to_pcm(set_level(samples, spans)), "spans": spans}

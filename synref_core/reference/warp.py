@@ -1,0 +1,91 @@
+"""Which stretch of a synthetic sentence belongs to each frame of a recording (LB19 III-B).
+
+A warp has shape `(n_frames, 2)`: for each 10 ms frame of the recording, where its counterpart
+starts and ends in the synthetic speech, in frames. Both are NaN outside the words.
+"""
+
+import numba
+import numpy as np
+from scipy.ndimage import convolve1d
+
+from synref_core.corpus.audio import FRAME_RATE
+
+# Frames of (recording, synthetic speech) in one step, which keeps slopes within [1/3, 3].
+_STEPS = ((1, 1), (1, 2), (2, 1), (1, 3), (3, 1))
+_RATE_WINDOW = np.hamming(FRAME_RATE // 2 + 1)
+
+
+def word_spans(times: np.ndarray) -> np.ndarray:
+    """Round `(n_words, 2)` seconds to frames, keeping the words in order and none of them empty."""
+    spans = np.rint(np.asarray(times, float) * FRAME_RATE).astype(np.int64)
+    earliest = 0
+    for span in spans:
+        span[0] = max(span[0], earliest)
+        span[1] = earliest = max(span[1], span[0] + 1)
+    return spans
+
+
+@numba.njit(cache=True)
+def find_warp(
+    target: np.ndarray, target_spans: np.ndarray, source: np.ndarray, source_spans: np.ndarray
+) -> np.ndarray:
+    """Anchor the words of `source` to those of `target`, and match MFCCs inside each by DTW.
+
+    Where one word is over three times as long as the other, no path has an allowed slope, and
+    the word is stretched evenly.
+    """
+    warp = np.full((len(target), 2), np.nan)
+    for word in range(len(target_spans)):
+        first, end = target_spans[word]
+        source_first, source_end = source_spans[word]
+        edges = source_first + _word_path(target[first:end], source[source_first:source_end])
+        warp[first:end, 0] = edges[:-1]
+        warp[first:end, 1] = edges[1:]
+    return warp
+
+
+@numba.njit(cache=True)
+def _word_path(target: np.ndarray, source: np.ndarray) -> np.ndarray:
+    n, m = len(target), len(source)
+    if n > 3 * m or m > 3 * n:
+        return np.linspace(0, m, n + 1)
+    distance = np.zeros((n, m))
+    for i in range(n):
+        for j in range(m):
+            for k in range(target.shape[1]):
+                distance[i, j] += (target[i, k] - source[j, k]) ** 2
+    distance = np.sqrt(distance)
+    cost = np.full((n + 1, m + 1), np.inf)
+    cost[0, 0] = 0
+    best_step = np.zeros((n + 1, m + 1), np.int64)
+    for i in range(1, n + 1):
+        for j in range(1, m + 1):
+            for step, (a, b) in enumerate(_STEPS):
+                if a <= i and b <= j and cost[i - a, j - b] < np.inf:
+                    # Weighing a step by a + b gives every path the same total weight.
+                    total = cost[i - a, j - b] + (a + b) * distance[i - a : i, j - b : j].mean()
+                    if total < cost[i, j]:
+                        cost[i, j], best_step[i, j] = total, step
+    edges = np.zeros(n + 1)
+    i, j = n, m
+    while i > 0:
+        a, b = _STEPS[best_step[i, j]]
+        for back in range(a):
+            edges[i - back] = j - back * b / a
+        i, j = i - a, j - b
+    return edges
+
+
+def relative_rate(warps: np.ndarray) -> np.ndarray:
+    """Return the log speech rate of a recording against its references (LB19 Fig. 2).
+
+    `warps` is `(n_voices, n_frames, 2)`. The result, `(n_frames,)`, is above 0 where the recording
+    is faster. It is the mean over voices, smoothed by a 500 ms Hamming window over the words'
+    frames; it runs straight across pauses, and is NaN before the first word and after the last.
+    """
+    log_ratio = np.log(warps[..., 1] - warps[..., 0]).mean(axis=0)
+    spoken = np.isfinite(log_ratio)
+    total = convolve1d(np.where(spoken, log_ratio, 0), _RATE_WINDOW, mode="constant")
+    weight = convolve1d(spoken.astype(float), _RATE_WINDOW, mode="constant")
+    frames = np.flatnonzero(spoken)
+    return np.interp(np.arange(len(spoken)), frames, total[frames] / weight[frames], np.nan, np.nan)

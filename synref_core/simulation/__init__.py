@@ -1,0 +1,1 @@
+"""Simulated speech and raters, with effects planted for the pipeline to recover."""
