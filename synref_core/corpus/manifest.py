@@ -21,7 +21,7 @@ from synref_core.corpus.tables import (
     to_unit_scale,
 )
 from synref_core.corpus.textgrid import read_textgrid
-from synref_core.corpus.traces import DIMENSIONS, read_traces, turn_means
+from synref_core.corpus.traces import DIMENSIONS, traces_of, turn_means
 from synref_core.corpus.utterance import Corpus, exclusions, make_table
 from synref_core.corpus.word_times import spoken_times, within
 from synref_core.errors import SynrefError, UtteranceError
@@ -207,27 +207,10 @@ def _add_word_times(
 
 
 def _add_traces(table: pd.DataFrame, source: Traces, faults: _Faults) -> pd.DataFrame:
-    traces = read_traces(source.path, scale=source.scale, time_unit=source.time_unit)
-    paths_called = defaultdict(set)
-    for file, path in zip(table["file"], table["path"], strict=True):
-        for name in (file, Path(path).name, Path(path).stem):
-            paths_called[name].add(path)
-    named = {name: paths_called[name] for name in traces["stimulus"].unique()}
-    if unclear := [name for name, paths in named.items() if len(paths) > 1]:
-        raise SynrefError(
-            f"{source.path} rates {unclear[0]!r}, which could be any of several files. "
-            "Name it as the manifest's `file` does."
-        )
-    paths = {name: min(paths) for name, paths in named.items() if paths}
-    traces = traces.assign(path=traces["stimulus"].map(paths)).dropna(subset="path")
+    traces = traces_of(table, source)
     rated = [name for name in DIMENSIONS if (traces["dimension"] == name).any()]
-    if not rated:
-        raise SynrefError(
-            f"{source.path} has no arousal or valence for any file of the manifest. "
-            "Its `file` column, or else each trace file's name, must name the audio file."
-        )
     if both := [name for name in rated if name in table]:
         raise SynrefError(f"Both the manifest and {source.path} give `{both[0]}`. Keep one.")
     table[rated] = turn_means(table, traces, source.lag)[rated]
     faults.note(table["file"][table[rated].isna().any(axis=1)], "no rating trace covers it")
-    return traces[["path", "rater", "dimension", "time", "value"]].reset_index(drop=True)
+    return traces

@@ -39,7 +39,7 @@ def read_text(path: Path) -> str:
 
 def column_name(name: str) -> str:
     """Spell a header as `read_table` does: lower case, with single spaces."""
-    return " ".join(unicodedata.normalize("NFC", name).split()).lower()
+    return " ".join(unicodedata.normalize("NFKC", name).split()).lower()
 
 
 def read_table(
@@ -70,7 +70,10 @@ def read_table(
         raise SynrefError(f"{path} has a header but no rows.")
     named = {position: name for position, name in enumerate(names) if name}
     width = max(named) + 1
-    padded = [[*cells, *[""] * width][:width] + ["".join(cells[width:])] for cells in rows.values()]
+    padded = [
+        [*cells[:width], *[""] * (width - len(cells)), "".join(cells[width:])]
+        for cells in rows.values()
+    ]
     named[width] = SURPLUS
     return pd.DataFrame(padded, list(rows), dtype=str)[list(named)].rename(columns=named)
 
@@ -104,8 +107,8 @@ def to_seconds(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
 
 
 def to_labels(cells: pd.Series) -> pd.Series:
-    """Give each class one spelling: lower case, single spaces, `2` for `2.0`, "" for `NA`."""
-    labels = cells.map(column_name).astype(str)
+    """Give each class one spelling: `very sad` for `Very  Sad.`, `2` for `2.0`, "" for `NA`."""
+    labels = cells.map(column_name).astype(str).str.replace(r"(?<=\w)\.$", "", regex=True)
     labels = labels.str.replace(r"^(-?\d+),(\d+)$", r"\1.\2", regex=True)
     labels = labels.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
     return labels.mask(labels.isin(_MISSING), "")

@@ -1,11 +1,14 @@
 """Continuous ratings: reading them, and averaging them over turns."""
 
 import re
+from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from synref_core.corpus.audio import duration
 from synref_core.corpus.tables import (
     SURPLUS,
     read_table,
@@ -14,8 +17,8 @@ from synref_core.corpus.tables import (
     to_seconds,
     to_unit_scale,
 )
-from synref_core.errors import SynrefError
-from synref_core.settings.corpus import Lags
+from synref_core.errors import SynrefError, UtteranceError
+from synref_core.settings.corpus import Lags, Traces
 
 Lag = float | Lags  # seconds by which raters are late
 
@@ -60,6 +63,36 @@ def read_traces(
     traces = pd.concat([_read_file(file, scale, time_unit) for file in files])
     extra = [name for name in traces if name not in COLUMNS]
     return traces[COLUMNS + extra].sort_values(COLUMNS, ignore_index=True)
+
+
+def traces_of(table: pd.DataFrame, source: Traces) -> pd.DataFrame:
+    """Return a `Corpus.traces` for a manifest, matched by `file`, by name or by stem."""
+    traces = read_traces(source.path, scale=source.scale, time_unit=source.time_unit)
+    paths_called = defaultdict(set)
+    for file, path in zip(table["file"], table["path"], strict=True):
+        for name in (file, Path(path).name, Path(path).stem):
+            paths_called[name].add(path)
+    named = {name: paths_called[name] for name in traces["stimulus"].unique()}
+    if unclear := [name for name, paths in named.items() if len(paths) > 1]:
+        raise SynrefError(
+            f"{source.path} rates {unclear[0]!r}, which could be any of several files. "
+            "Name it as the manifest's `file` does."
+        )
+    paths = {name: min(paths) for name, paths in named.items() if paths}
+    traces = traces.assign(path=traces["stimulus"].map(paths)).dropna(subset="path")
+    if not traces["dimension"].isin(DIMENSIONS).any():
+        raise SynrefError(
+            f"{source.path} has no arousal or valence for any file of the manifest. "
+            "Its `file` column, or else each trace file's name, must name the audio file."
+        )
+    for path, last in traces.groupby("path")["time"].max().items():
+        with suppress(UtteranceError):  # screening reports those
+            if last > 100 * duration(path):
+                raise SynrefError(
+                    f"{source.path} rates {path} up to {last:g} s, far past its end. "
+                    "If its times are milliseconds, set `time_unit: ms`."
+                )
+    return traces[["path", "rater", "dimension", "time", "value"]].reset_index(drop=True)
 
 
 def turn_means(table: pd.DataFrame, traces: pd.DataFrame, lag: Lag) -> pd.DataFrame:

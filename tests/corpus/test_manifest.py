@@ -114,6 +114,10 @@ def test_ratings_from_traces(save):
     assert corpus.table["arousal"].item() == 0.5  # 75 of 100 at 3 s, the shifted turn's middle
     assert set(corpus.traces["path"]) == set(corpus.table["path"])
     assert "no rating trace" in corpus.excluded["reason"].item()
+    with pytest.raises(SynrefError, match="time_unit: ms"):
+        read_manifest(
+            save("file,speaker\na.wav,x"), traces=Traces(path=traces.path, scale=(0, 100))
+        )
 
 
 def test_a_study_finds_its_manifest_beside_itself(save, tmp_path):

@@ -84,5 +84,5 @@ def test_times():
 
 
 def test_labels_get_one_spelling():
-    labels = to_labels(pd.Series(["Very  Sad", "very\xa0sad", "2.0", "2", "NA", "None", "007"]))
+    labels = to_labels(pd.Series(["Very  Sad.", "very\xa0sad", "2.0", "2", "NA", "None", "007"]))
     assert list(labels) == ["very sad", "very sad", "2", "2", "", "none", "007"]
