@@ -31,7 +31,7 @@ def check_corpus(corpus: Corpus, label: str | None = None, needs_text: bool = Tr
     corpus = screen(corpus)
     table = corpus.table
     of_corpus = [*_speaker_problems(table["speaker"]), *_class_problems(table, label)]
-    problems = [("", None, *finding) for finding in of_corpus]
+    problems: list[tuple] = [("", None, *finding) for finding in of_corpus]
     for file, _, reason in corpus.excluded.itertuples(index=False):
         row = re.match(r"row (\d+): ", reason)
         severity = WARNING if reason.endswith("which is kept") else ERROR

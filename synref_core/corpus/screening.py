@@ -25,20 +25,21 @@ def screen(corpus: Corpus, faults: dict[str, str] | None = None) -> Corpus:
     table["sentence"] = table["text"].map(sentences)
     key = [_content_key(utterance) for utterance in utterances(table)], versions("soundfile", "av")
     prints, audio_faults = cached_array("screening", key, lambda: _listen(table))
-    input_faults = [(faults or {}).get(name, "") for name in table["id"]]
-    found = pd.DataFrame({"input": input_faults, "audio": audio_faults})
-    sound = (found == "").all(axis=1).to_numpy()
-    duplicates = _duplicates(table[sound], prints[sound])
-    found["duplicate"] = [duplicates.get(name, "") for name in table["id"]]
-    bad = (found != "").any(axis=1)
-    rows = list(corpus.excluded.itertuples(index=False, name=None))
-    for index, reasons in found[bad].iterrows():
-        reasons = reasons[reasons != ""]
-        where = f"row {table.at[index, 'row']}: " if "row" in table else ""
-        rows.append((table.at[index, "id"], reasons.index[0], where + ". Also, ".join(reasons)))
-    return replace(
-        corpus, table=table[~bad].reset_index(drop=True), excluded=exclusions(sorted(rows))
-    )
+    faults = faults or {}
+    sound = (audio_faults == "") & ~table["id"].isin(faults).to_numpy()
+    stages = {
+        "input": faults,
+        "audio": dict(zip(table["id"], audio_faults.tolist(), strict=True)),
+        "duplicate": _duplicates(table[sound], prints[sound]),
+    }
+    rows = []
+    for name, row in zip(table["id"], table.get("row", [None] * len(table)), strict=True):
+        if found := {stage: why[name] for stage, why in stages.items() if why.get(name)}:
+            reason = ". Also, ".join(found.values())
+            rows.append((name, next(iter(found)), f"row {row}: {reason}" if row else reason))
+    kept = table[~table["id"].isin([name for name, *_ in rows])].reset_index(drop=True)
+    rows += corpus.excluded.itertuples(index=False, name=None)
+    return replace(corpus, table=kept, excluded=exclusions(sorted(rows)))
 
 
 def _sentence(text: str) -> str:
