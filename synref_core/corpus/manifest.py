@@ -167,6 +167,10 @@ def _paths(files: pd.Series, beside: Path, audio_folder: str | Path | None) -> l
 
 def _locate(folder: Path, name: str) -> str:
     """Allow for Windows's backslashes, and for the two ways of storing an accent."""
+    try:
+        os.fsencode(name)
+    except UnicodeError as error:
+        raise SynrefError(f"This locale cannot spell {name!a}. Set LANG=C.UTF-8.") from error
     forward = os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111 (never raises)
     spellings = [forward, *(unicodedata.normalize(form, forward) for form in ("NFC", "NFD")), name]
     paths = [str((folder / spelling).absolute()) for spelling in spellings]
