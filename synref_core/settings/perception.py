@@ -1,7 +1,28 @@
 """Parameters of the listening test (LB19 IV-B)."""
 
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from synref_core.settings.corpus import Location
 from synref_core.settings.section import Section
 
 
 class Perception(Section):
-    pass
+    listening_test: Location | None = None  # a folder from `synref listen`, with its traces
+    listeners: int = Field(10, ge=2, le=99)
+    sessions: int = Field(8, ge=2, le=100)
+    natural_sessions: int = Field(2, ge=1)  # that each listener hears, for calibration
+    session_seconds: float = Field(180, ge=5, le=900)
+    pause_seconds: float = Field(1.5, ge=0.1, le=10)  # between turns
+    max_lag: float = Field(6, ge=0.5, le=15)  # seconds
+    default_lag: float = Field(2, ge=0)  # seconds, where no rater's traces show a lag
+    model_turns: int = Field(328, ge=10)  # that the model listener rates
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.natural_sessions > self.sessions:
+            raise ValueError("natural_sessions cannot exceed sessions")
+        if self.default_lag > self.max_lag:
+            raise ValueError("default_lag cannot exceed max_lag")
+        return self
