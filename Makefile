@@ -1,0 +1,64 @@
+STUDY ?= demo
+DATA ?= $(or $(SYNREF_DATA),data)
+OUT ?=
+ONLY ?=
+export SYNREF_DATA := $(DATA)
+
+# `synref new` writes installed.mk, which names the Python that synref is installed in.
+-include installed.mk
+ifndef INSTALLED_PYTHON
+CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
+ENVIRONMENT := .venv/installed
+endif
+PYTHON := "$(or $(INSTALLED_PYTHON),.venv/bin/python)"
+
+.PHONY: help paper lab setup test lint bench publish compare statistics
+
+help: ## List the targets
+	@sed -n 's/^\([a-z]*\):.*## \(.*\)/  make \1|\2/p' Makefile | awk -F'|' '{printf "%-19s%s\n", $$1, $$2}'
+
+paper: setup ## Run the notebooks [STUDY=demo] [DATA=dir] [OUT=dir] [ONLY="04 08"]
+	@$(PYTHON) -m synref_core.study.execute "$(STUDY)" --data "$(DATA)" --out "$(OUT)" --only $(ONLY)
+
+lab: setup ## Open the notebooks in JupyterLab
+	SYNREF_DATA="$(if $(filter /%,$(firstword $(DATA))),,$(CURDIR)/)$(DATA)" $(PYTHON) -m jupyterlab notebooks
+
+setup: $(ENVIRONMENT) ## Build .venv/ and install the voices of STUDY
+	@$(PYTHON) -m synref_core.study.install "$(STUDY)"
+
+ifndef INSTALLED_PYTHON
+test: setup ## Run the tests
+	-@$(PYTHON) -m synref_core.study.install crema-d  # tests of voices that stay missing are skipped
+	$(PYTHON) -m pytest
+
+lint: $(ENVIRONMENT) ## Check style and types
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+	$(PYTHON) -m mypy
+
+bench: $(ENVIRONMENT) ## Time synref beside the plain way, on real speech [ONLY="wrapper ratios"]
+	@$(PYTHON) -m synref_core.study.install crema-d
+	$(PYTHON) -m benchmarks $(ONLY)
+
+publish: $(ENVIRONMENT) ## Copy a finished crema-d run into docs/results/ [OUT=dir]
+	$(PYTHON) -m synref_core.study.publish "$(or $(OUT),results/crema-d)"
+
+compare: $(ENVIRONMENT) ## Compare your crema-d run with docs/results/ [OUT=dir]
+	$(PYTHON) -m synref_core.study.compare "$(or $(OUT),results/crema-d)"
+
+statistics: $(ENVIRONMENT) ## Refit the statistics that the package ships, on LibriSpeech
+	$(PYTHON) -m synref_core.study.statistics
+
+.venv/bin/python:
+ifeq ($(CONDA),)
+	@python3 -c 'import sys; sys.exit("synref needs Python 3.11 or later, or conda." * (sys.version_info < (3, 11)) or None)'
+	python3 -m venv .venv || { rm -rf .venv; exit 1; }
+else
+	"$(CONDA)" env create --yes --quiet --prefix "$(CURDIR)/.venv" --file environment.yml || { rm -rf .venv; exit 1; }
+endif
+
+.venv/installed: environment.yml pyproject.toml | .venv/bin/python
+	sed -n 's/^      - //p' environment.yml > .venv/pins.txt
+	$(PYTHON) -m pip install --quiet --constraint .venv/pins.txt --editable ".[dev]"
+	touch $@
+endif

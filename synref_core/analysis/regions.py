@@ -40,7 +40,7 @@ def task_labels(regions: np.ndarray, task: Task) -> np.ndarray:
 def widen(borders: Regions, shift: float) -> Regions:
     """Move every border `shift` away from the centre of region 5."""
     moved = {
-        name: (low - shift, high + shift)
+        name: (min(low - shift, (low + high) / 2), max(high + shift, (low + high) / 2))
         for name, (low, high) in {"arousal": borders.arousal, "valence": borders.valence}.items()
     }
     return borders.model_copy(update=moved)

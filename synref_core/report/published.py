@@ -5,6 +5,6 @@ import pandas as pd
 from synref_core.paths import PARAMS
 
 
-def published(name: str) -> pd.DataFrame:
-    """Read `params/published/<name>.csv`, indexed by its first column."""
-    return pd.read_csv(PARAMS / "published" / f"{name}.csv", index_col=0)
+def published(name: str, index_columns: int = 1) -> pd.DataFrame:
+    """Read `params/published/<name>.csv`, indexed by its first columns."""
+    return pd.read_csv(PARAMS / "published" / f"{name}.csv", index_col=list(range(index_columns)))

@@ -1,6 +1,7 @@
 """Result tables as text, HTML and LaTeX."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -8,25 +9,54 @@ from markupsafe import Markup
 
 from synref_core.evaluation.intervals import Estimate
 
+_NUMBER = re.compile(r"[-+\d., \[\]]+")
+_VERDICTS = ("supported", "contradicted")
 
-def as_text(table: pd.DataFrame) -> pd.DataFrame:
+
+def beside(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Join tables column by column, on the first one's rows. Each key follows its columns' names."""
+    first = next(iter(tables.values()))
+    return pd.DataFrame(
+        {
+            f"{column} {suffix}".strip(): table[column].reindex(first.index)
+            for column in first
+            for suffix, table in tables.items()
+            if column in table
+        }
+    )
+
+
+def as_text(table: pd.DataFrame, digits: int = 1) -> pd.DataFrame:
     """Format every cell. A named index becomes the first columns."""
     flat = table.reset_index(drop=not any(table.index.names))
     flat.columns = [
         " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
         for name in flat.columns
     ]
-    return flat.astype(object).map(_cell)
+    return flat.astype(object).map(_cell, digits=digits)
+
+
+def with_interval(value: float, low: float, high: float, digits: int = 1) -> str:
+    if pd.isna(value):
+        return "–"
+    return f"{value:.{digits}f}" + (
+        "" if pd.isna(low) else f" [{low:.{digits}f}, {high:.{digits}f}]"
+    )
 
 
 def table_html(caption: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Markup:
-    def line(tag: str, cells: Sequence[str]) -> Markup:
-        cell = Markup(f"<{tag}>{{}}</{tag}>")
-        return Markup("<tr>{}</tr>").format(Markup().join(map(cell.format, cells)))
+    def cell(text: str) -> Markup:
+        kind = "number" if _NUMBER.fullmatch(text) else text if text in _VERDICTS else "text"
+        return Markup('<td class="{}">{}</td>').format(kind, text)
 
-    return Markup("<table><caption>{}</caption><thead>{}</thead><tbody>{}</tbody></table>").format(
-        caption, line("th", columns), Markup().join(line("td", row) for row in rows)
+    head = Markup().join(map(Markup("<th>{}</th>").format, columns))
+    body = Markup().join(
+        Markup("<tr>{}</tr>").format(Markup().join(map(cell, row))) for row in rows
     )
+    table = Markup(
+        "<table><caption>{}</caption><thead><tr>{}</tr></thead><tbody>{}</tbody></table>"
+    )
+    return table.format(caption, head, body)
 
 
 def table_latex(caption: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -46,9 +76,9 @@ _LATEX_ESCAPES = str.maketrans(
 )
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, Estimate):
-        return format(value)
+def _cell(value: Any, digits: int) -> str:
     if pd.isna(value):
         return "–"
-    return f"{value:.1f}" if isinstance(value, float) else str(value)
+    if isinstance(value, Estimate):
+        return with_interval(value.value, *value.interval, digits)
+    return f"{value:.{digits}f}" if isinstance(value, float) else str(value)

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import yaml
 from pydantic import Field, ValidationError
 
 from synref_core.errors import SynrefError
@@ -12,6 +11,7 @@ from synref_core.settings.method import Protocol, Ratios, References, Regions, S
 from synref_core.settings.perception import Perception
 from synref_core.settings.prosody import Prosody
 from synref_core.settings.section import Section
+from synref_core.settings.yaml_file import read_yaml
 
 
 class Study(Section):
@@ -42,12 +42,7 @@ def load_study(name_or_path: str | Path) -> Study:
     Validators find the file's folder, which relative paths start from, in `context["folder"]`.
     """
     path = _find_study(name_or_path)
-    try:
-        values = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise SynrefError(f"{path} is not valid YAML: {error}") from error
-    if not isinstance(values, dict):
-        raise SynrefError(f"{path} must hold `name: value` lines, such as `corpus: ...`.")
+    values = read_yaml(path)
     try:
         return Study.model_validate({"name": path.stem, **values}, context={"folder": path.parent})
     except ValidationError as error:

@@ -1,6 +1,7 @@
 """A notebook's view of its study: the parameters, the speech, and a place for results."""
 
 import json
+import os
 import time
 import warnings
 from functools import cached_property
@@ -38,6 +39,8 @@ class Run:
     """Everything that a notebook reports goes through here, and so reaches the paper."""
 
     def __init__(self, notebook: str, study: str, data: str = "", out: str = "") -> None:
+        if Path.cwd().name == "notebooks":  # JupyterLab starts there; paths start at the project
+            os.chdir("..")
         self.notebook = notebook
         self.study = load_study(study)
         self.data = data_folder(data)
@@ -80,6 +83,17 @@ class Run:
             prior = global_covariance(self.keep(contours).values, *sizes, self.study.seed)
         return Method(voices, references.warp, prior, whitening.alpha)
 
+    @property
+    def has_text(self) -> bool:
+        return bool((self.corpus.table["sentence"] != "").any())
+
+    def require_rated_text(self) -> None:
+        """What LB19's classification experiments need."""
+        table = self.corpus.table
+        self.require(self.has_text, "the corpus has no transcripts.")
+        self.require({"arousal", "valence"} <= set(table), "the corpus lacks arousal or valence.")
+        self.require(table["speaker"].nunique() >= 3, "the protocol needs three speakers or more.")
+
     def require(self, condition: object, reason: str) -> None:
         """End the notebook, saying why, if the study lacks what it needs."""
         if not condition:
@@ -100,13 +114,27 @@ class Run:
         """Add a row to `scores.csv`."""
         names = {"experiment": experiment, "task": task, "system": system, "metric": metric}
         low, high = estimate.interval
-        row = {**names, "value": estimate.value, "ci_low": low, "ci_high": high, "n": estimate.n}
+        row = {
+            **names,
+            "value": estimate.value,
+            "ci_low": low,
+            "ci_high": high,
+            "n": estimate.n or None,
+        }
         self._record.scores["|".join(names.values())] = row
 
     def scores(self, experiment: str, estimates: dict[tuple[str, str, str], Estimate]) -> None:
         """Add a row for each `(task, system, metric)`."""
         for (task, system, metric), estimate in estimates.items():
             self.score(experiment, task, system, metric, estimate)
+
+    def score_grid(
+        self, experiment: str, metric: str, table: pd.DataFrame, suffix: str = ""
+    ) -> None:
+        """Add a row for each cell of a table whose rows are systems and whose columns are tasks."""
+        for (system, task), cell in table.stack().dropna().items():
+            estimate = cell if isinstance(cell, Estimate) else Estimate.exact(cell, 0)
+            self.score(experiment, task, f"{system}{suffix}", metric, estimate)
 
     def claims(self, estimates: dict[str, Estimate]) -> None:
         """Give the evidence on claims listed in `params/claims/<notebook>.csv`, by id."""
@@ -118,9 +146,9 @@ class Run:
         """Keep values for this notebook's prose in the paper."""
         self._record.facts.update(json.loads(json.dumps(facts, default=lambda x: x.tolist())))
 
-    def table(self, name: str, table: pd.DataFrame, caption: str) -> None:
+    def table(self, name: str, table: pd.DataFrame, caption: str, digits: int = 1) -> None:
         """Show a table and keep it for the paper. Cells may be `Estimate`s; NaN is a dash."""
-        text = as_text(table)
+        text = as_text(table, digits)
         caption = self._labelled(caption)
         write_csv(text, self.out / "tables" / f"{name}.csv")
         cells = {"columns": list(text.columns), "rows": text.to_numpy().tolist()}
@@ -129,12 +157,17 @@ class Run:
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         """Show a figure and keep it for the paper."""
-        if self.study.simulated:
-            figure.text(1, 1, "simulated", ha="right", va="bottom", color=RED, style="italic")
+        self.show(figure)
+        display(HTML(Markup("<p><small>{}</small></p>").format(self._labelled(caption))))
         with replacing(self.out / "figures" / f"{name}.png") as scratch:
             figure.savefig(scratch, dpi=150, bbox_inches="tight")
         self._record.figures[name] = self._labelled(caption)
-        display(figure, HTML(Markup("<p><small>{}</small></p>").format(self._labelled(caption))))
+
+    def show(self, figure: Figure) -> None:
+        """Show a figure without keeping it."""
+        if self.study.simulated:
+            figure.text(1, 1, "simulated", ha="right", va="bottom", color=RED, style="italic")
+        display(figure)
         plt.close(figure)
 
     def predictions(self, name: str, table: pd.DataFrame) -> None:

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import yaml
-
 from synref_core.errors import SynrefError
 from synref_core.paths import PARAMS
 from synref_core.reference.voices.engine import Sentence, Spoken, Voice
@@ -12,6 +10,7 @@ from synref_core.reference.voices.espeak import ESpeak
 from synref_core.reference.voices.festival import Festival
 from synref_core.reference.voices.flite import Flite
 from synref_core.reference.voices.piper import Piper
+from synref_core.settings.yaml_file import read_yaml
 
 __all__ = ["Sentence", "Spoken", "Voice", "family", "named_voices"]
 
@@ -45,7 +44,7 @@ def _listed_family(name: str) -> list[str]:
     families = {}
     for path in (PARAMS / "voices.yaml", Path("params/voices.yaml")):
         if path.is_file():
-            families.update(yaml.safe_load(path.read_bytes()))
+            families.update(read_yaml(path))
     if name not in families:
         raise SynrefError(f"No family of voices {name}; there are {', '.join(families)}.")
     return families[name]

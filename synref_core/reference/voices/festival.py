@@ -51,7 +51,7 @@ class Festival(Voice):
             package = _DEBIAN_PACKAGES.get(self.name)
             how = f"On Debian or Ubuntu: apt-get install festival {package}." if package else ""
             raise MissingVoiceError(
-                f"The voice {self.id} is not installed (Festival has: {', '.join(voices) or 'none'})."
+                f"The voice {self.id} is not installed; Festival has {', '.join(voices) or 'none'}."
                 f" {how} `make paper` installs the voices of its study.",
                 ("festival", package) if package else (),
             )

@@ -1,0 +1,92 @@
+"""Information gain of every feature at once, with Weka's MDL discretisation (Fayyad and Irani)."""
+
+import numba
+import numpy as np
+
+
+def information_gain(features: np.ndarray, labels: np.ndarray, ratio: bool = False) -> np.ndarray:
+    """Return the bits that each column of `(n_rows, n_features)` gives about `labels`.
+
+    A feature with no cut that passes the MDL test scores exactly 0. With `ratio`, the gain is
+    divided by the entropy of the feature's own bins.
+    """
+    return _gains(features, labels)[:, int(ratio)]
+
+
+def rank_features(features: np.ndarray, labels: np.ndarray, ratio: bool = False) -> np.ndarray:
+    """Order columns from best to worst. Ties go by the gain of the best single cut, then by place."""
+    gains = _gains(features, labels).round(12)
+    return np.lexsort((-gains[:, 2], -gains[:, int(ratio)]))
+
+
+def _gains(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Columns: gain, gain ratio, and the gain of the best cut whether or not it is accepted."""
+    classes, codes = np.unique(labels, return_inverse=True)
+    columns = np.ascontiguousarray(features.T)
+    counts = np.arange(len(labels) + 1)
+    n_log_n = counts * np.log2(np.maximum(counts, 1))
+    return _score_columns(columns, np.argsort(columns, axis=1), codes, len(classes), n_log_n)
+
+
+@numba.njit(cache=True)
+def _score_columns(
+    columns: np.ndarray, orders: np.ndarray, codes: np.ndarray, n_classes: int, n_log_n: np.ndarray
+) -> np.ndarray:
+    n = len(codes)
+    scores = np.zeros((len(columns), 3))
+    below = np.zeros((n + 1, n_classes), np.int64)  # class counts of the i smallest values
+    for feature in range(len(columns)):
+        values = columns[feature][orders[feature]]
+        for i in range(n):
+            for k in range(n_classes):
+                below[i + 1, k] = below[i, k]
+            below[i + 1, codes[orders[feature, i]]] += 1
+        left_over, bin_bits = 0.0, n_log_n[n]
+        pending = [(0, n)]
+        while pending:
+            first, end = pending.pop()
+            cut, gain, accepted = _best_cut(values, below, first, end, n_log_n)
+            if end - first == n:
+                scores[feature, 2] = gain
+            if accepted:
+                pending.append((first, cut))
+                pending.append((cut, end))
+            else:
+                left_over += _bits(below, first, end, n_log_n)
+                bin_bits -= n_log_n[end - first]
+        if bin_bits > 0:
+            gained = _bits(below, 0, n, n_log_n) - left_over
+            scores[feature, 0], scores[feature, 1] = gained / n, gained / bin_bits
+    return scores
+
+
+@numba.njit(cache=True)
+def _best_cut(
+    values: np.ndarray, below: np.ndarray, first: int, end: int, n_log_n: np.ndarray
+) -> tuple[int, float, bool]:
+    cut, least, candidates = -1, np.inf, 0
+    for i in range(first + 1, end):
+        if values[i] > values[i - 1]:
+            candidates += 1
+            bits = _bits(below, first, i, n_log_n) + _bits(below, i, end, n_log_n)
+            if bits < least - 1e-9:
+                cut, least = i, bits
+    if cut < 0:
+        return cut, 0.0, False
+    n = end - first
+    gain = (_bits(below, first, end, n_log_n) - least) / n
+    # Weka counts the candidate cuts where the textbook has n - 1.
+    cost = np.log2(candidates) + np.log2(3.0 ** np.sum(below[end] > below[first]) - 2)
+    for sign, low, high in ((-1, first, end), (1, first, cut), (1, cut, end)):
+        present = np.sum(below[high] > below[low])
+        cost += sign * present * _bits(below, low, high, n_log_n) / (high - low)
+    return cut, gain, gain > 1e-12 and gain > cost / n
+
+
+@numba.njit(cache=True, inline="always")
+def _bits(below: np.ndarray, first: int, end: int, n_log_n: np.ndarray) -> float:
+    """Class entropy of the sorted rows from `first` to `end`, times their number."""
+    bits = n_log_n[end - first]
+    for k in range(below.shape[1]):
+        bits -= n_log_n[below[end, k] - below[first, k]]
+    return bits

@@ -1,0 +1,80 @@
+"""The tables and claims of LB19 IV-A, from the ratios."""
+
+import numpy as np
+import pandas as pd
+
+from synref_core.analysis.divergence import GROUPS, passes_r1, passes_r2, passes_r3
+from synref_core.evaluation.intervals import Estimate, average
+from synref_core.experiments.ratio_sets import ALL_VOICES
+from synref_core.experiments.ratios import Ratio, Ratios
+from synref_core.features.smile import functional_names
+
+
+def summary(ratios: Ratios, r3: dict[str, Ratio] | None) -> pd.DataFrame:
+    """Estimates for all voices, then for each TTS method, then for each group of features."""
+    everything = np.ones(len(ratios.groups), bool)
+    subsets = {method: (method, everything) for method in (ALL_VOICES, *ratios.methods)}
+    subsets |= {group: (ALL_VOICES, ratios.groups == group) for group in GROUPS}
+    rows = {}
+    for name, (method, features) in subsets.items():
+        rows[name] = {
+            "r1 passed": ratios.r1(method).share(passes_r1, features),
+            "r2 passed": ratios.r2(method).share(passes_r2, features),
+        }
+        if r3:
+            rows[name]["r3 above 1"] = r3[method].share(passes_r3, features)
+            rows[name]["median r3"] = r3[method].median(features)
+    return pd.DataFrame(rows).T.rename_axis("set")
+
+
+def noise_floor(ratios: Ratios) -> pd.DataFrame:
+    """The median J from the neutral corpus to each kind of speech."""
+    sets = {
+        "other speakers of the neutral corpus (noise floor)": "other half",
+        "the emotional corpus": "emotional",
+        "synthetic speech": ("synthetic", ALL_VOICES),
+        "aligned synthetic speech": ("aligned", ALL_VOICES),
+    }
+    medians = {label: ratios.to_neutral[name].median() for label, name in sets.items()}
+    return pd.Series(medians, name="median J").rename_axis("set").to_frame()
+
+
+def passing_by_group(ratios: Ratios) -> pd.Series:
+    """Each group's share, in per cent, of the features that pass r1 (Fig. 3c)."""
+    passed = ratios.groups[passes_r1(ratios.r1(ALL_VOICES).values[0])]
+    return 100 * pd.Series(passed).value_counts(normalize=True).reindex(GROUPS, fill_value=0)
+
+
+def top_features(ratios: Ratios, r3: Ratio, count: int = 20) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {"feature": functional_names(), "group": ratios.groups, "r3": r3.values[0]}
+    )
+    top = table[np.isfinite(table["r3"])].nlargest(count, "r3")
+    return top.set_index(pd.RangeIndex(1, len(top) + 1, name="rank"))
+
+
+def evidence(table: pd.DataFrame) -> dict[str, Estimate]:
+    """Evidence on each claim that this family of voices can test."""
+    found = {
+        "r1_share": table.at[ALL_VOICES, "r1 passed"],
+        "r1_most": table.at[ALL_VOICES, "r1 passed"] - 50,
+        "r2_share": table.at[ALL_VOICES, "r2 passed"] * -1 + 100,
+        "r2_most": table.at[ALL_VOICES, "r2 passed"] - 50,
+    }
+    if "median r3" in table:
+        found["r3_share"] = table.at[ALL_VOICES, "r3 above 1"] * -1 + 100
+        found["r3_most"] = table.at[ALL_VOICES, "r3 above 1"] - 50
+    older = ("HTS", "diphone")
+    for claim, column, higher, lower in [
+        ("r1_groups", "r1 passed", ("F0", "MFCC", "energy"), ("voice quality",)),
+        ("r1_clustergen", "r1 passed", ("CLUSTERGEN",), older),
+        ("r2_groups", "r2 passed", ("F0", "energy"), ("voice quality", "spectral")),
+        ("r3_groups", "median r3", GROUPS[:2], GROUPS[2:]),
+        ("r3_clustergen", "median r3", ("CLUSTERGEN",), older),
+        ("unit_selection", "r1 passed", ("unit selection",), ("CLUSTERGEN", *older)),
+    ]:
+        if column in table and {*higher, *lower} <= set(table.index):
+            found[claim] = average(table.loc[list(higher), column].tolist()) - average(
+                table.loc[list(lower), column].tolist()
+            )
+    return found

@@ -1,0 +1,62 @@
+"""Run a study's notebooks through papermill: `python -m synref_core.study.execute STUDY`."""
+
+import argparse
+import os
+import sys
+import time
+from pathlib import Path
+
+import papermill
+
+from synref_core.errors import SynrefError
+from synref_core.settings import load_study
+
+
+def execute(study: str, data: str = "", out: str = "", only: tuple[str, ...] = ()) -> Path:
+    """Run the notebooks in `./notebooks` (those that start with `only`, if given); return OUT."""
+    folder = Path(out or Path("results", load_study(study).name)).expanduser().absolute()
+    notebooks = sorted(Path("notebooks").glob("[0-9][0-9]_*.ipynb"))
+    notebooks = [path for path in notebooks if path.name.startswith(only or "")]
+    if not notebooks:
+        raise SynrefError(f"No notebook to run in {Path('notebooks').absolute()}.")
+    (folder / "notebooks").mkdir(parents=True, exist_ok=True)
+    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this environment's kernel, not the user's
+    for notebook in notebooks:
+        print(notebook.stem, file=sys.stderr)
+        started = time.monotonic()
+        executed = folder / "notebooks" / notebook.name
+        if executed.resolve() == notebook.resolve():
+            raise SynrefError("OUT must not be the project's own folder.")
+        try:
+            papermill.execute_notebook(
+                notebook,
+                executed,
+                {"study": study, "data": data, "out": str(folder)},
+                progress_bar=False,
+                stderr_file=sys.stderr,
+                request_save_on_cell_execute=False,
+            )
+        except papermill.PapermillExecutionError as error:
+            if error.ename in ("SynrefError", "UtteranceError", "MissingVoiceError"):
+                raise SynrefError(error.evalue) from None
+            raise SynrefError(f"{error.ename}: {error.evalue}\nSee {executed}.") from None
+        print(f"  {time.monotonic() - started:.0f} s", file=sys.stderr)
+    return folder
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("study")
+    parser.add_argument("--data", default="")
+    parser.add_argument("--out", default="")
+    parser.add_argument("--only", nargs="*", default=[], help="numbers of notebooks, such as 04")
+    arguments = parser.parse_args()
+    try:
+        folder = execute(arguments.study, arguments.data, arguments.out, tuple(arguments.only))
+    except SynrefError as error:
+        sys.exit(f"synref: {error}")
+    print(folder / "paper.html")
+
+
+if __name__ == "__main__":
+    main()

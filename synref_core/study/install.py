@@ -1,0 +1,59 @@
+"""Install a study's voices from Debian or Ubuntu: `python -m synref_core.study.install STUDY`."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from synref_core.errors import MissingVoiceError, SynrefError
+from synref_core.reference.voices import Voice, named_voices
+from synref_core.reference.voices.engine import PREFIX
+from synref_core.settings import load_study
+from synref_core.simulation.corpus import SOURCE_VOICES
+
+
+def install_voices(voices: tuple[Voice, ...]) -> None:
+    packages: set[str] = set()
+    for voice in voices:
+        try:
+            _ = voice.version
+        except MissingVoiceError as error:
+            if not (error.packages and shutil.which("apt-get")):
+                raise
+            packages.update(error.packages)
+    if not packages:
+        return
+    print(f"Installing {', '.join(sorted(packages))}", file=sys.stderr)
+    as_root = [] if os.geteuid() == 0 else ["sudo"]
+    try:
+        if not (PREFIX / "bin" / "festival").exists():
+            subprocess.run([*as_root, "apt-get", "update", "-qq"], check=True)
+            subprocess.run([*as_root, "apt-get", "install", "-y", "-qq", *packages], check=True)
+            return
+        if not as_root:  # a fresh container has no package lists
+            subprocess.run(["apt-get", "update", "-qq"], check=True)
+        _unpack_festival_voices(sorted(packages - {"festival", "flite"}))
+    except (OSError, subprocess.CalledProcessError) as error:
+        names = " ".join(sorted(packages))
+        raise SynrefError(f"Could not install the Debian packages {names}: {error}") from error
+
+
+def _unpack_festival_voices(packages: list[str]) -> None:
+    """conda's Festival speaks with Debian's voices, and unpacking them needs no root."""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["apt-get", "download", "-qq", *packages], cwd=folder, check=True)
+        for archive in Path(folder).glob("*.deb"):
+            subprocess.run(["dpkg", "-x", archive, folder], check=True)
+        voices = Path("share/festival/voices")
+        shutil.copytree(Path(folder, "usr", voices), PREFIX / voices, dirs_exist_ok=True)
+
+
+if __name__ == "__main__":
+    try:
+        study = load_study(sys.argv[1])
+        sources = named_voices(SOURCE_VOICES) if study.simulated else ()
+        install_voices(named_voices(study.references.voices) + sources)
+    except SynrefError as error:
+        sys.exit(f"synref: {error}")

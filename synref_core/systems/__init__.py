@@ -1,0 +1,1 @@
+"""The named systems, shared by the notebooks and the command line."""

@@ -1,0 +1,53 @@
+"""Cross-validation in which every choice is made inside the training folds."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from synref_core.errors import SynrefError
+from synref_core.evaluation.protocol import Split
+from synref_core.parallel import spread
+from synref_core.systems.system import Classifier
+
+
+def cross_validate(
+    make: Callable[[], Classifier],
+    values: Sequence[Any],
+    table: pd.DataFrame,
+    label: str,
+    splits: Iterable[Split],
+) -> pd.DataFrame:
+    """Return `file`, `speaker`, `truth`, `predicted` and `fold` for each row of `table`.
+
+    `values` describe the rows, and each row must be tested by exactly one of `splits`.
+    """
+    labels, speakers = table[label].to_numpy(str), table["speaker"].to_numpy(str)
+    splits = list(splits)
+    for train, _ in splits:
+        if len(set(labels[train])) < 2:
+            raise SynrefError(
+                f"With some speakers held out, only one class of `{label}` is left to train on. "
+                "Each class needs recordings by two speakers or more."
+            )
+    if isinstance(values[0], np.ndarray) and values[0].ndim == 1:
+        values = np.stack(values)  # type: ignore[assignment]  # one array is shared, not copied
+    results = spread(_test_fold, splits, make, values, labels, speakers, label="Folds")
+    predicted, folds = np.empty_like(labels), np.zeros(len(labels), int)
+    for fold, ((_, test), result) in enumerate(zip(splits, results, strict=True), start=1):
+        predicted[test], folds[test] = result, fold
+    columns = {"speaker": speakers, "truth": labels, "predicted": predicted, "fold": folds}
+    return pd.DataFrame({"file": table["id"].to_numpy(), **columns})
+
+
+def _test_fold(
+    split: Split,
+    make: Callable[[], Classifier],
+    values: Sequence[Any],
+    labels: np.ndarray,
+    speakers: np.ndarray,
+) -> np.ndarray:
+    train, test = ([values[row] for row in np.flatnonzero(mask)] for mask in split)
+    model = make().fit(train, labels[split[0]], speakers[split[0]])
+    return model.classes_[model.decision_function(test).argmax(axis=1)]
