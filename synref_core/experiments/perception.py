@@ -4,8 +4,6 @@
 and `valence`. Intervals resample speakers, with the raters held fixed.
 """
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 
@@ -74,10 +72,12 @@ def score_rows(table: pd.DataFrame, system: str) -> dict[tuple[str, str, str], E
     return {(task, system, metric): cell for (task, metric), cell in table.stack().items()}
 
 
-def listener_claims(summary: pd.DataFrame) -> Mapping[str, Estimate]:
-    """The evidence on LB19's claims. Only people's ratings are evidence on them."""
-    if not set(CONDITIONS) <= set(summary.index):
+def listener_claims(scores: pd.DataFrame, borders: Regions) -> dict[str, Estimate]:
+    """The evidence on LB19's claims, from the turns that were rated in all three conditions."""
+    complete = scores[scores.groupby("id")["condition"].transform("size") == len(CONDITIONS)]
+    if complete["speaker"].nunique() < 2:  # one speaker gives an interval of no width
         return {}
+    summary = summarise(complete, borders)
     share, spread = summary["region_5_share"], summary["sd_valence"]
     return {
         "heard_synthetic_neutral": share["synthetic"] - share["natural"],

@@ -52,7 +52,7 @@ def test_the_planted_emotion_is_recovered_only_after_correction(panel, analysis)
 
 
 def test_every_listed_claim_gets_evidence_in_the_planted_direction(analysis):
-    claims = perception.listener_claims(perception.summarise(analysis.scores(), Regions()))
+    claims = perception.listener_claims(analysis.scores(), Regions())
     assert set(claims) == set(listed_claims("03_perceptual_traces").index)
     assert abs(claims.pop("heard_synthetic_calm").value) < 3  # none was planted
     assert all(claim.interval[0] > 0 for claim in claims.values())
@@ -95,4 +95,4 @@ def test_the_summary_of_a_case_worked_by_hand():
     assert list(summary.index) == ["natural", "aligned"]
     assert [cell.value for cell in summary.loc["natural"]] == pytest.approx([50, 0.5, 0, 0.3, 0])
     assert summary["region_5_share"]["natural"].interval == (0, 100)
-    assert perception.listener_claims(summary) == {}
+    assert perception.listener_claims(scores.assign(id=[1, 2, 1]), Regions()) == {}

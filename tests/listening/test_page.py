@@ -110,7 +110,13 @@ def test_a_listener_s_ratings_reach_the_notebook_s_table(page, built, study_file
         page.evaluate("audio.playbackRate = audio.defaultPlaybackRate = 16")
         page.click("#play")
     expect(page.locator("#done")).to_be_visible()
-    save(page, built / "traces" / "traces-L01.csv")
+    first = save(page, built / "traces" / "traces-L01.csv")
+    # A second listener, with half the gain, hears the other half of the design.
+    key = json.loads((built / "key.json").read_text())
+    second = pd.DataFrame(key["passes"]).query("rater == 'L02'")
+    second = second.assign(value=[lean(row) / 2 for row in second.itertuples()])
+    second = pd.concat([second.assign(time=0), second.assign(time=(second["samples"] - 1) / 10)])
+    second.assign(format=first["format"][0], test=key["test"]).to_csv(built / "traces" / "b.csv")
 
     papermill.execute_notebook(
         PROJECT / "notebooks" / "03_perceptual_traces.ipynb",
@@ -120,7 +126,7 @@ def test_a_listener_s_ratings_reach_the_notebook_s_table(page, built, study_file
     )
 
     study = load_study(study_file)
-    turns = pd.DataFrame(json.loads((built / "key.json").read_text())["turns"])
+    turns = pd.DataFrame(key["turns"])
     turns = turns.merge(open_corpus(study.corpus, tmp_path, 0).table[["id", "arousal"]])
     turns["lean"] = list(map(lean, turns.itertuples()))
     natural = turns[turns["condition"] == "natural"]

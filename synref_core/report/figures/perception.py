@@ -18,7 +18,7 @@ def corpus_regions(table: pd.DataFrame, borders: Regions) -> Figure:
     figure, axes = plt.subplots(figsize=(0.62 * WIDTH, 0.62 * WIDTH))
     points = table.groupby(["valence", "arousal"]).size().reset_index(name="n")
     area = 7 * points["n"] / max(1, points["n"].max() / 60)  # votes put many turns on one point
-    axes.scatter(points["valence"], points["arousal"], area, RED, alpha=0.4, linewidths=0)
+    axes.scatter(points["valence"], points["arousal"], area, RED, alpha=0.55, linewidths=0)
     _plane(axes, borders)
     counts = np.bincount(assign_regions(table, borders), minlength=10)
     lefts, tops = (-1, *borders.valence), (1, *borders.arousal[::-1])
@@ -112,6 +112,8 @@ def shifted_trace(analysis: Analysis, lag: float = 0.0) -> Figure:
     axes.set(xlim=(0, min(60, trace["time"].max())), ylim=(-1, 1))
     axes.set(xlabel="time in the stimulus (s)", ylabel=f"{dimension} (−1 to 1)")
     figure.legend(loc="outside lower center", ncols=4)
+    if analysis.panel.planted is not None:
+        axes.set_title("A simulated rater")
     plt.close(figure)  # a widget shows what it is returned, and would show an open figure again
     return figure
 
