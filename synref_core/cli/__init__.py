@@ -7,6 +7,7 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor
 from importlib import import_module
 from importlib.util import find_spec
 
@@ -73,6 +74,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("\nsynref: interrupted. Finished work is kept in the cache.", file=sys.stderr)
         return INTERRUPTED
+    except (MemoryError, BrokenExecutor):
+        print("synref: out of memory, or a worker was stopped. Try fewer --jobs.", file=sys.stderr)
+        return FAILED
     except BrokenPipeError:
         _drop_unwritten_output()
         return PIPE_CLOSED

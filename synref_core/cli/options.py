@@ -2,15 +2,16 @@
 
 import argparse
 from collections.abc import Callable
+from typing import Any
 
-from synref_core.defaults import RECOGNISER, VOICES
+from synref_core import defaults
 
 
 def add_voices(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--voices",
         metavar="FAMILY",
-        default=VOICES,
+        default=defaults.VOICES,
         help="portable, full, built-in, or a list such as flite:slt,espeak:Male1 "
         "(default: %(default)s)",
     )
@@ -37,9 +38,54 @@ def add_recogniser(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--recogniser",
         metavar="NAME",
-        default=RECOGNISER,
+        default=defaults.RECOGNISER,
         help="the Whisper model, by name or folder, for speech with no transcript "
         "(default: %(default)s)",
+    )
+
+
+def add_corpus(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "corpus", metavar="CORPUS", help="a CSV manifest with the columns file, speaker and text"
+    )
+
+
+def add_corpus_options(parser: argparse.ArgumentParser) -> None:
+    """What every command that measures a whole corpus takes; see `corpus_options`."""
+    add_voices(parser)
+    add_warp(parser)
+    add_recogniser(parser)
+    parser.add_argument(
+        "--max-excluded",
+        metavar="SHARE",
+        type=_share,
+        default=defaults.MAX_EXCLUDED,
+        help="stop if a larger share of the utterances cannot be used (default: %(default)s)",
+    )
+    add_jobs(parser)
+
+
+def corpus_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    names = ("voices", "warp", "encoder", "recogniser", "max_excluded")
+    return {name: getattr(arguments, name) for name in names if name in arguments}
+
+
+def add_task(parser: argparse.ArgumentParser) -> None:
+    """What `evaluate` and `train` learn, and with which system."""
+    add_corpus(parser)
+    parser.add_argument("--label", metavar="COLUMN", required=True, help="the column of classes")
+    parser.add_argument(
+        "--system",
+        choices=defaults.SYSTEM_NAMES,
+        default=defaults.SYSTEM,
+        help="baseline and supervector need no text or voices; neural needs the `neural` extra "
+        "(default: %(default)s)",
+    )
+    parser.add_argument(
+        "--encoder",
+        metavar="NAME",
+        default=defaults.ENCODER,
+        help="the neural system's model, by name or folder (default: %(default)s)",
     )
 
 
@@ -50,3 +96,12 @@ def whole_number(least: int) -> Callable[[str], int]:
         return int(text)
 
     return read
+
+
+def _share(text: str) -> float:
+    try:
+        if 0 <= float(text) <= 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"needs a share from 0 to 1, not {text!r}")

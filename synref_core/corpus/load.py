@@ -12,6 +12,7 @@ from synref_core.corpus.semaine import read_semaine
 from synref_core.corpus.susas import read_susas
 from synref_core.corpus.tables import to_numbers
 from synref_core.corpus.traces import DIMENSIONS
+from synref_core.corpus.transcribe import transcribe
 from synref_core.corpus.utterance import Corpus
 from synref_core.corpus.wsj import read_wsj
 from synref_core.errors import SynrefError
@@ -54,7 +55,8 @@ def _folder(
 
 def _study_manifest(source: sources.Manifest) -> Corpus:
     """A study takes `arousal` and `valence` for numbers, so they cannot stay as labels."""
-    corpus = read_manifest(**{name: value for name, value in source if name != "name"})
+    options = {name: value for name, value in source if name not in ("name", "recogniser")}
+    corpus = read_manifest(**options)
     labels = [name for name in DIMENSIONS if name in corpus.table.select_dtypes(exclude="number")]
     for name in labels:
         numbers, _ = to_numbers(corpus.table[name])
@@ -64,4 +66,7 @@ def _study_manifest(source: sources.Manifest) -> Corpus:
                 "State the ends of its scale under `corpus:`, such as `scale: [1, 7]`."
             )
     renamed = {name: f"manifest_{name}" for name in labels}
-    return replace(corpus, table=corpus.table.rename(columns=renamed))
+    table = corpus.table.rename(columns=renamed)
+    if source.recogniser is None:
+        return replace(corpus, table=table)
+    return screen(replace(corpus, table=transcribe(table, source.recogniser)))  # renews `sentence`

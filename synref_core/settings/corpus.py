@@ -58,6 +58,7 @@ class Manifest(Section):
     scale: Scale | None = None  # of the columns `arousal` and `valence`
     tier: str | None = None  # of the TextGrids, if not `words`
     traces: Traces | None = None
+    recogniser: str | None = None  # a Whisper model, for the rows that have no transcript
 
 
 class Licensed(Section):

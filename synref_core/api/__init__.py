@@ -1,0 +1,1 @@
+"""Whole tasks on a user's recordings, shared by the command line and the public API."""

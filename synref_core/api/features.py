@@ -1,0 +1,108 @@
+"""LB19's features for other tools: as a table, and as a scikit-learn transformer."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from synref_core import defaults
+from synref_core.api import inputs
+from synref_core.api.labels import label_columns
+from synref_core.corpus.utterance import Batch, Corpus, make_table, map_utterances
+from synref_core.errors import SynrefError
+from synref_core.features.extract import BLOCKS, baseline_features, corpus_features, feature_names
+from synref_core.systems.compare import default_method
+from synref_core.systems.system import Setup
+
+
+class Features(TransformerMixin, BaseEstimator):
+    """Recordings to `(n_utterances, n_features)`. It learns nothing, and its work is cached.
+
+    `X` is a corpus's table, any table with `path` and `text`, or a list of audio files.
+    `blocks` are named in `defaults.BLOCK_NAMES`; all but `baseline` need voices and a transcript.
+    """
+
+    def __init__(
+        self,
+        blocks: str | Sequence[str] = defaults.BLOCKS,
+        voices: str | Sequence[str] = defaults.VOICES,
+        warp: str | None = None,
+        recogniser: str = defaults.RECOGNISER,
+    ) -> None:
+        self.blocks = blocks
+        self.voices = voices
+        self.warp = warp
+        self.recogniser = recogniser
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self
+
+    def transform(self, X: pd.DataFrame | Sequence[str | Path]) -> np.ndarray:
+        table = (
+            X.reset_index(drop=True) if isinstance(X, pd.DataFrame) else pd.DataFrame({"path": X})
+        )
+        if "path" not in table:
+            raise SynrefError("The table needs a column `path`, as `read_manifest(...).table` has.")
+        table = make_table(table.assign(id=table.index, name=table.get("id", table["path"])))
+        table = table.assign(id=table["name"].astype(str), text=table["text"].fillna(""))
+        corpus, values = self.describe(Corpus(table))
+        if len(corpus.excluded):
+            raise SynrefError(
+                "A transformer cannot leave rows out, so remove these first:\n"
+                + inputs.listing(corpus.excluded)
+            )
+        return values
+
+    def describe(self, corpus: Corpus) -> tuple[Corpus, np.ndarray]:
+        """The corpus without the rows that fail, and the features of the rest."""
+        blocks = self._blocks()
+        if blocks == ["baseline"]:
+            batch: Batch[Any] = map_utterances(baseline_features, corpus.table, label="Features")
+            rows = batch.values
+        else:
+            voices = self.voices if isinstance(self.voices, str) else tuple(self.voices)
+            method = default_method(Setup(voices=voices, warp=inputs.known_warp(self.warp)))
+            corpus = inputs.with_text(corpus, self.recogniser, "use `--blocks baseline`")
+            batch = corpus_features(corpus.table, method, blocks)
+            rows = [np.concatenate([row[block] for block in blocks]) for row in batch.values]
+        return inputs.after(corpus, batch.table, batch.excluded), np.array(rows, np.float32)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array([name for block in self._blocks() for name in feature_names(block)], object)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def _blocks(self) -> list[str]:
+        blocks = self.blocks.split(",") if isinstance(self.blocks, str) else self.blocks
+        blocks = list(dict.fromkeys(name.strip() for name in blocks))
+        if not blocks or not set(blocks) <= set(BLOCKS):
+            raise SynrefError(f"Choose blocks from {', '.join(BLOCKS)}, not {self.blocks!r}.")
+        return blocks
+
+
+def extract_features(
+    corpus: inputs.Source, *, max_excluded: float = defaults.MAX_EXCLUDED, **options: Any
+) -> pd.DataFrame:
+    """A row for each usable utterance: `file`, `speaker`, its labels, and `block:name` columns.
+
+    `options` are those of `Features`. Segments have `start` and `end`; blocks that use references
+    add `text` and `recognised`.
+    """
+    features = Features(**options)
+    names = features.get_feature_names_out()
+    corpus = inputs.open_source(corpus)
+    inputs.require_enough(corpus, max_excluded)
+    corpus, values = features.describe(corpus)
+    inputs.require_enough(corpus, max_excluded)
+    inputs.report_excluded(corpus)
+    table = corpus.table.assign(file=corpus.table.get("file", corpus.table["id"]))
+    columns = (
+        ["file", "start", "end"] if table[["start", "end"]].notna().any(axis=None) else ["file"]
+    )
+    columns += ["speaker", *label_columns(table)]
+    columns += ["text", "recognised"] if "recognised" in table else []
+    return pd.concat([table[columns], pd.DataFrame(values, columns=names)], axis=1)

@@ -1,0 +1,108 @@
+"""From what users give to the utterances that a system can take."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from synref_core.corpus.manifest import read_manifest
+from synref_core.corpus.transcribe import INSTALL, can_transcribe, lacks_text, transcribe
+from synref_core.corpus.utterance import Corpus, exclusions, make_table
+from synref_core.errors import SynrefError
+
+Source = str | Path | Corpus  # a manifest, or what was read from one
+
+_LISTED = 10  # exclusions on stderr
+
+
+def open_source(source: Source) -> Corpus:
+    return source if isinstance(source, Corpus) else read_manifest(source)
+
+
+def recordings(files: Iterable[str | Path], text: str | Sequence[str] = "") -> Corpus:
+    """A corpus of audio files, with no manifest. `text` is one for all, or one for each."""
+    names = [str(file) for file in ([files] if isinstance(files, str | Path) else files)]
+    texts = [text] * len(names) if isinstance(text, str) else list(text)
+    if not names or len(texts) != len(names):
+        raise SynrefError(
+            f"Got {len(names)} files and {len(texts)} transcripts. "
+            "Give one transcript for all of the files, or one for each."
+        )
+    table = pd.DataFrame({"file": names, "text": texts, "row": range(1, len(names) + 1)})
+    copy = table.groupby("file").cumcount() + 1
+    table["id"] = table["file"].where(copy == 1, table["file"] + " (copy " + copy.astype(str) + ")")
+    table["path"] = [str(Path(name).absolute()) for name in names]
+    return Corpus(make_table(table.assign(speaker="")))
+
+
+def known_warp(warp: str | None) -> Literal["waveform", "frames"] | None:
+    if warp in (None, "waveform", "frames"):
+        return warp  # type: ignore[return-value]
+    raise SynrefError(f"No warp {warp}; there are waveform and frames.")
+
+
+def leave_out(corpus: Corpus, rows: pd.Series, stage: str, reason: str) -> Corpus:
+    left_out = exclusions((name, stage, reason) for name in corpus.table["id"][rows])
+    return after(corpus, corpus.table[~rows].reset_index(drop=True), left_out)
+
+
+def after(corpus: Corpus, table: pd.DataFrame, excluded: pd.DataFrame) -> Corpus:
+    """The corpus once a stage has kept `table` and set `excluded` aside."""
+    rows = [*corpus.excluded.itertuples(index=False), *excluded.itertuples(index=False)]
+    return replace(corpus, table=table, excluded=exclusions(sorted(rows)))
+
+
+def with_text(corpus: Corpus, recogniser: str, otherwise: str = "") -> Corpus:
+    """Recognise missing transcripts if possible. `otherwise` tells how to do without them."""
+    lacking = lacks_text(corpus.table)
+    if can_transcribe() or not lacking.any():
+        return replace(corpus, table=transcribe(corpus.table, recogniser))
+    cure = f"Give the text, or {INSTALL}{otherwise and ', or '}{otherwise}"
+    if lacking.all():
+        raise SynrefError(f"There is no transcript for the voices to say. {cure}.")
+    corpus = replace(corpus, table=corpus.table.assign(recognised=False))
+    return leave_out(corpus, lacking, "text", f"no transcript. {cure}")
+
+
+def recognised(table: pd.DataFrame) -> pd.Series:
+    return table.get("recognised", pd.Series(False, table.index)).astype(bool)
+
+
+def require_enough(corpus: Corpus, max_excluded: float) -> None:
+    """Stop if so many utterances failed that the rest may not stand for the corpus.
+
+    Rows with no label, and copies of a row that is kept, have not failed.
+    """
+    excluded = corpus.excluded
+    spare = [
+        stage == "label" or reason.endswith("which is kept")
+        for stage, reason in zip(excluded["stage"], excluded["reason"], strict=True)
+    ]
+    failed = excluded[~pd.Series(spare, excluded.index, bool)]
+    total = len(failed) + len(corpus.table)
+    if corpus.table.empty:
+        raise SynrefError(f"No utterance can be used:\n{listing(excluded)}")
+    if len(failed) > max_excluded * total:
+        raise SynrefError(
+            f"{len(failed)} of {total} utterances cannot be used, which is over "
+            f"{max_excluded:.0%}, so the rest may not stand for the corpus:\n{listing(failed)}\n"
+            "Mend them, or go on without them with `--max-excluded 1`."
+        )
+
+
+def report_excluded(corpus: Corpus) -> None:
+    if count := len(corpus.excluded):
+        heading = f"Left out {count} of {count + len(corpus.table)} utterances:"
+        print(heading, listing(corpus.excluded), sep="\n", file=sys.stderr)
+
+
+def listing(excluded: pd.DataFrame) -> str:
+    """The first exclusions, a line each. Faults come before rows that only lack a label."""
+    ordered = excluded.sort_values("stage", key=lambda stage: stage == "label", kind="stable")
+    lines = [f"  {file}: {reason}" for file, _, reason in ordered[:_LISTED].to_numpy()]
+    if len(excluded) > _LISTED:
+        lines.append(f"  and {len(excluded) - _LISTED} more, which `synref check` lists")
+    return "\n".join(lines)

@@ -1,0 +1,104 @@
+"""Transcripts for speech that has none, from Whisper. It needs the `neural` extra."""
+
+import sys
+from contextlib import suppress
+from functools import cache, partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from synref_core.cache import cached, file_digest, versions
+from synref_core.corpus.audio import SAMPLE_RATE
+from synref_core.corpus.utterance import Utterance, utterances
+from synref_core.defaults import RECOGNISER
+from synref_core.errors import SynrefError, UtteranceError
+
+INSTALL = "install the recogniser, synref's `neural` extra, with `pip install torch transformers`"
+
+
+def can_transcribe() -> bool:
+    return all(map(find_spec, ("torch", "transformers")))
+
+
+def lacks_text(table: pd.DataFrame) -> pd.Series:
+    return (table["text"].str.strip() == "") & table["words"].isna()
+
+
+def transcribe(table: pd.DataFrame, model: str = RECOGNISER) -> pd.DataFrame:
+    """Fill in `text` where a row has none, and mark those rows in the column `recognised`.
+
+    `model` is a Whisper model's name on the hub, or its folder. Speech is taken for English.
+    A row whose audio cannot be read stays as it is, for the next stage to report.
+    """
+    table = table.reset_index(drop=True).assign(
+        recognised=lambda rows: rows.get("recognised", False)
+    )
+    wanted = table[lacks_text(table)]
+    if wanted.empty:
+        return table
+    if not can_transcribe():
+        raise SynrefError(f"{wanted['id'].iloc[0]} has no transcript. Give one, or {INSTALL}.")
+    print(
+        f"No transcript for {len(wanted)} of {len(table)} utterances: "
+        f"their text is recognised by {model}, and may be wrong.",
+        file=sys.stderr,
+    )
+    key = _model_key(model)
+    # One process, since each worker would hold its own copy of the model.
+    progress = tqdm(utterances(wanted), "Recognising", leave=False, delay=1, mininterval=1)
+    for row, utterance in zip(wanted.index, progress, strict=True):
+        with suppress(UtteranceError):
+            recognise = partial(_recognise, utterance, model)
+            found = cached("recognised", (utterance.audio_key(), key), recognise)
+            table.loc[row, ["text", "recognised"]] = str(found["text"]), True
+    return table
+
+
+def _model_key(model: str) -> tuple:
+    folder = Path(model)
+    files = sorted(filter(Path.is_file, folder.iterdir())) if folder.is_dir() else []
+    return model, [file_digest(file) for file in files], versions("transformers", "torch")
+
+
+def _recognise(utterance: Utterance, model: str) -> dict[str, np.ndarray]:
+    samples = utterance.audio()
+    processor, network = _load(model)
+    # Past 30 s, Whisper moves its window on by the timestamps that it predicts.
+    long = len(samples) > processor.feature_extractor.n_samples
+    inputs = processor(
+        samples,
+        sampling_rate=SAMPLE_RATE,
+        truncation=False,
+        padding="longest" if long else "max_length",
+        return_attention_mask=True,
+        return_tensors="pt",
+    )
+    multilingual = getattr(network.generation_config, "is_multilingual", False)
+    english = {"language": "en", "task": "transcribe"} if multilingual else {}
+    tokens = network.generate(**inputs, **english, return_timestamps=long)
+    text = processor.batch_decode(tokens, skip_special_tokens=True)[0]
+    return {"text": np.array(" ".join(text.split()))}
+
+
+@cache
+def _load(model: str) -> tuple[Any, Any]:
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    try:
+        if transformers.AutoConfig.from_pretrained(model, trust_remote_code=False).model_type != (
+            "whisper"
+        ):
+            raise ValueError("it is not a Whisper model")
+        network = transformers.WhisperForConditionalGeneration.from_pretrained(model)
+        return transformers.WhisperProcessor.from_pretrained(model), network.float()
+    except Exception as error:  # the hub's client has no one type for a failed download
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise SynrefError(
+            f"Cannot load the recogniser {model}: {cause}. "
+            f"Name a Whisper model, such as {RECOGNISER}, or a folder that holds one."
+        ) from error
