@@ -5,7 +5,12 @@ import pytest
 from hypothesis import settings
 
 from synref_core import parallel
+from synref_core.corpus.load import load_corpus
+from synref_core.errors import MissingVoiceError
 from synref_core.paths import data_folder
+from synref_core.reference.voices import family
+from synref_core.settings.corpus import LibriSpeech, Simulated
+from synref_core.simulation.corpus import simulate_corpus
 
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -29,3 +34,29 @@ def data():
     if not all((folder / name).is_dir() for name in ("crema-d", "LibriSpeech")):
         pytest.skip("set SYNREF_DATA to a folder that holds crema-d/ and LibriSpeech/")
     return folder
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """Return the named voices, skipping the test if one of them is not installed."""
+
+    def voices(names):
+        try:
+            return family(names)
+        except MissingVoiceError as error:
+            pytest.skip(str(error))
+
+    return voices
+
+
+@pytest.fixture(scope="session")
+def simulated():
+    """Twenty simulated utterances by four speakers."""
+    return simulate_corpus(
+        Simulated(name="simulated", speakers=4, utterances_per_speaker=5), 0
+    ).table
+
+
+@pytest.fixture(scope="session")
+def librispeech(data):
+    return load_corpus(LibriSpeech(name="librispeech"), data).table

@@ -1,4 +1,4 @@
-"""k-means bins for thousands of features at once. In one dimension k-means has an exact solution."""
+"""k-means bins for thousands of features at once; in one dimension the optimum is exact."""
 
 import numba
 import numpy as np

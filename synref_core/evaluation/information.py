@@ -14,7 +14,7 @@ def information_gain(features: np.ndarray, labels: np.ndarray, ratio: bool = Fal
 
 
 def rank_features(features: np.ndarray, labels: np.ndarray, ratio: bool = False) -> np.ndarray:
-    """Order columns from best to worst. Ties go by the gain of the best single cut, then by place."""
+    """Order columns from best to worst. Ties go by the best single cut's gain, then by place."""
     gains = _gains(features, labels).round(12)
     return np.lexsort((-gains[:, 2], -gains[:, int(ratio)]))
 

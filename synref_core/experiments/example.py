@@ -26,7 +26,7 @@ def examples(table: pd.DataFrame, count: int = 8) -> dict[str, Utterance]:
 
 
 def voice_table(family: Family) -> pd.DataFrame:
-    """Each voice's pace, and how far a fresh alignment finds its warped words from the recording's."""
+    """Each voice's pace, and how far its warped words, aligned afresh, lie from their targets."""
     rows = {}
     target = np.array([word[1:] for word in family.words])
     for index, speech in enumerate(family.speech):

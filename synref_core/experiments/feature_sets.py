@@ -65,7 +65,7 @@ def fold_means(outcomes: Outcomes) -> pd.DataFrame:
 
 
 def t_tests(better: Outcomes, worse: Outcomes, worse_set: str | None = None) -> pd.DataFrame:
-    """LB19's one-tailed p-values, against the same feature set in `worse` or against one of them."""
+    """LB19's one-tailed p-values, against the same feature set in `worse`, or `worse_set`."""
     return _by_set_and_task(
         {
             (task, name): one_tailed_t_test(

@@ -33,6 +33,9 @@ SECTIONS = {
     "07_beyond": "Beyond the papers",
 }
 SCORE_KEY = ["experiment", "task", "system", "metric"]
+_FIGURE = Markup(
+    '<figure><img src="{0}" alt="{2}"><figcaption>Figure {1}. {2}</figcaption></figure>'
+)
 _PLUMBING = ("jobs", "cluster")  # parameters that change no result
 
 
@@ -119,9 +122,7 @@ class Paper:
                     image = data_uri(
                         (self.out / "figures" / f"{name}.png").read_bytes(), "image/png"
                     )
-                    return Markup(
-                        '<figure><img src="{0}" alt="{2}"><figcaption>Figure {1}. {2}</figcaption></figure>'
-                    ).format(image, next(figure_numbers), caption)
+                    return _FIGURE.format(image, next(figure_numbers), caption)
                 return ""
 
             template = templates.get_template(f"sections/{notebook}.html")

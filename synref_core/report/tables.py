@@ -14,7 +14,7 @@ _VERDICTS = ("supported", "contradicted")
 
 
 def beside(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """Join tables column by column, on the first one's rows. Each key follows its columns' names."""
+    """Join tables column by column, on the first one's rows, with each key after its names."""
     first = next(iter(tables.values()))
     return pd.DataFrame(
         {

@@ -3,10 +3,12 @@
 import argparse
 import os
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import papermill
+from traitlets.config import Config
 
 from synref_core.errors import SynrefError
 from synref_core.settings import load_study
@@ -27,21 +29,29 @@ def execute(study: str, data: str = "", out: str = "", only: tuple[str, ...] = (
         executed = folder / "notebooks" / notebook.name
         if executed.resolve() == notebook.resolve():
             raise SynrefError("OUT must not be the project's own folder.")
+        _run(notebook, executed, {"study": study, "data": data, "out": str(folder)})
+        print(f"  {time.monotonic() - started:.0f} s", file=sys.stderr)
+    return folder
+
+
+def _run(notebook: Path, executed: Path, parameters: dict[str, str]) -> None:
+    with tempfile.TemporaryDirectory() as private:
+        # Sockets in a private folder, where the default would be ports open to every local user.
+        sockets = Config(KernelManager={"transport": "ipc", "ip": f"{private}/kernel"})
         try:
             papermill.execute_notebook(
                 notebook,
                 executed,
-                {"study": study, "data": data, "out": str(folder)},
+                parameters,
                 progress_bar=False,
                 stderr_file=sys.stderr,
                 request_save_on_cell_execute=False,
+                config=sockets,
             )
         except papermill.PapermillExecutionError as error:
             if error.ename in ("SynrefError", "UtteranceError", "MissingVoiceError"):
                 raise SynrefError(error.evalue) from None
             raise SynrefError(f"{error.ename}: {error.evalue}\nSee {executed}.") from None
-        print(f"  {time.monotonic() - started:.0f} s", file=sys.stderr)
-    return folder
 
 
 def main() -> None:

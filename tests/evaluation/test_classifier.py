@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+from sklearn.svm import SVC
+
+from synref_core.evaluation.classifier import BalancedSVM
+
+
+@pytest.mark.parametrize("shares", [(0.8, 0.2), (0.5, 0.3, 0.2)])
+def test_it_is_the_usual_pipeline(shares):
+    random = np.random.default_rng(0)
+    codes = random.choice(len(shares), 600, p=shares)
+    features = (random.normal(size=(600, 5)) + np.eye(5)[codes] * 2) * [1, 10, 1e3, 1e-3, 1] + 7
+    labels = np.array(["a", "b", "c"])[codes]
+    usual = make_pipeline(
+        MinMaxScaler(), SMOTE(random_state=0), SVC(kernel="linear", break_ties=True)
+    )
+    ours, theirs = (
+        model.fit(features[:300], labels[:300]).predict(features[300:])
+        for model in (BalancedSVM(), usual)
+    )
+    assert np.mean(ours == theirs) > 0.99
+
+
+@pytest.mark.parametrize("size", [1, 3])
+def test_a_tiny_class_is_still_learnt(size):
+    features = np.append(np.linspace(0, 1, 30), np.linspace(3, 4, size))[:, None]
+    model = BalancedSVM().fit(features, ["low"] * 30 + ["high"] * size)
+    assert model.predict([[0.5], [3.2]]).tolist() == ["low", "high"]
