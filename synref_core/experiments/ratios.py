@@ -40,17 +40,18 @@ class Ratio:
     def share(self, passes: Callable, features: np.ndarray | slice = slice(None)) -> Estimate:
         """The per cent of features that pass, among those whose ratio is defined."""
         values = self.values[:, features]
-        return self._estimate(100 * passes(values).sum(axis=1) / (~np.isnan(values)).sum(axis=1))
+        shares = 100 * passes(values).sum(axis=1) / (~np.isnan(values)).sum(axis=1)
+        return Estimate(_centred(shares).clip(0, 100), self.n)
 
     def median(self, features: np.ndarray | slice = slice(None)) -> Estimate:
         values = np.sort(self.values[:, features], axis=1)  # NaN goes last
         middle = (np.count_nonzero(~np.isnan(values), axis=1) - 1) // 2
-        return self._estimate(values[np.arange(len(values)), middle].astype(float))
+        return Estimate(_centred(values[np.arange(len(values)), middle].astype(float)), self.n)
 
-    def _estimate(self, samples: np.ndarray) -> Estimate:
-        # Resampling adds noise, which inflates every J. So keep the draws' spread, not their mean.
-        samples[1:] += samples[0] - samples[1:].mean() if len(samples) > 1 else 0
-        return Estimate(samples, self.n)
+
+def _centred(samples: np.ndarray) -> np.ndarray:
+    """Resampling adds noise, which inflates every J. So keep the draws' spread, not their mean."""
+    return np.append(samples[0], samples[1:] - samples[1:].mean() + samples[0])
 
 
 class Ratios:

@@ -80,12 +80,15 @@ def relative_rate(warps: np.ndarray) -> np.ndarray:
     """Return the log speech rate of a recording against its references (LB19 Fig. 2).
 
     `warps` is `(n_voices, n_frames, 2)`. The result, `(n_frames,)`, is above 0 where the recording
-    is faster. It is the mean over voices, smoothed by a 500 ms Hamming window over the words'
-    frames; it runs straight across pauses, and is NaN before the first word and after the last.
+    is faster. It runs straight across pauses, and is NaN before the first word and after the last.
+
+    Durations are smoothed by a 500 ms Hamming window before the logarithm is taken. The other
+    order would read a jagged path as slow speech, since its flat steps cover more frames.
     """
-    log_ratio = np.log(warps[..., 1] - warps[..., 0]).mean(axis=0)
-    spoken = np.isfinite(log_ratio)
-    total = convolve1d(np.where(spoken, log_ratio, 0), _RATE_WINDOW, mode="constant")
-    weight = convolve1d(spoken.astype(float), _RATE_WINDOW, mode="constant")
+    durations = warps[..., 1] - warps[..., 0]
+    spoken = np.isfinite(durations[0])
     frames = np.flatnonzero(spoken)
-    return np.interp(np.arange(len(spoken)), frames, total[frames] / weight[frames], np.nan, np.nan)
+    synthetic = convolve1d(np.nan_to_num(durations), _RATE_WINDOW, mode="constant")
+    natural = convolve1d(spoken.astype(float), _RATE_WINDOW, mode="constant")
+    rate = np.log(synthetic[:, frames] / natural[frames]).mean(axis=0)
+    return np.interp(np.arange(len(spoken)), frames, rate, np.nan, np.nan)

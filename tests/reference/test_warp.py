@@ -71,6 +71,12 @@ def test_rate_is_the_mean_log_ratio_and_bridges_pauses():
     np.testing.assert_allclose(rate[5:], np.log(4))
 
 
+def test_a_jagged_path_at_the_same_pace_has_a_rate_of_zero():
+    edges = np.append(0, np.cumsum(np.tile([3, 1 / 3, 1 / 3, 1 / 3], 50)))
+    rate = relative_rate(np.column_stack([edges[:-1], edges[1:]])[None])
+    np.testing.assert_allclose(rate[25:-25], 0, atol=0.02)
+
+
 @pytest.mark.parametrize("stretch", [0.4, 6])
 def test_overlap_add_fills_each_word_at_unchanged_pitch(installed, stretch):
     speech = speak(*installed("flite:rms"), WORDS)

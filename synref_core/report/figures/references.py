@@ -67,7 +67,7 @@ def contours_over_band(contrast: Contrast, words: Sequence[str]) -> Figure:
     """The recording's pitch, loudness and first MFCC over the range of its references."""
     shown = {
         "Pitch (Hz)": smile.F0,
-        "Loudness (auditory sum)": smile.LOUDNESS,
+        "Loudness (a.u.)": smile.LOUDNESS,
         "MFCC 1": smile.descriptor_names().index("mfcc_sma[1]"),
     }
     figure, grid = plt.subplots(len(shown), figsize=(WIDTH, 5), sharex=True)
