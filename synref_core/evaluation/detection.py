@@ -50,8 +50,9 @@ def det_points(scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.
 
 
 def relative_improvement(before: Estimate, after: Estimate) -> Estimate:
-    """By how many per cent an error rate fell."""
-    return (before - after) / before * 100
+    """By how many per cent an error rate fell; NaN where it was 0 to begin with."""
+    start = np.where(before.samples > 0, before.samples, np.nan)
+    return Estimate(100 * (1 - after.samples / start), before.n)
 
 
 def _errors(

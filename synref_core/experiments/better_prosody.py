@@ -6,6 +6,7 @@ and takes its UBM and its parameters from the development third.
 """
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -94,7 +95,7 @@ def rich_rotation(
     def best(candidates: list[np.ndarray]) -> np.ndarray:
         return min(candidates, key=lambda logits: error(posteriors(logits)))
 
-    background = [frames[clip] for clip in np.flatnonzero(split.development)]
+    background = list(compress(frames, split.development))
     supervectors = Supervector(mixtures=32, relevance=8).fit(background).transform(frames)
     labels = targets.argmax(axis=1)
     whole, local = (best(_logits(x, labels, split.training)) for x in (features, supervectors))

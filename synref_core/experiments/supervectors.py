@@ -82,7 +82,7 @@ def speaker_dependent(table: pd.DataFrame, clips: Sequence[np.ndarray], study: S
     everyone = (emotions, files.repeat(len(speakers)), np.tile(speakers, len(files)), cells)
     trials = {"own_speech": Trials(*own, fused({s: scores[f"own {s}"] for s in SUBSYSTEMS}))}
     for paper, control, cohort in [
-        ("dependent", "same_speaker", 2),
+        ("dependent", "same_speaker", (2,)),
         ("whole_cohort", "whole_cohort_same_speaker", (1, 2)),
     ]:
         normed = fused({system: t_norm(scores[system], cohort) for system in SUBSYSTEMS})

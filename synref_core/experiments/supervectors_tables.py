@@ -13,8 +13,8 @@ from synref_core.report.published import published
 AVERAGE = "average of all"
 PROTOCOLS = {
     "independent": "speaker-independent",
-    "dependent": "speaker-dependent, as in LM09",
-    "same_speaker": "same-speaker trials",
+    "dependent": "speaker's cohort",
+    "same_speaker": "speaker's cohort, same-speaker trials",
     "whole_cohort": "whole cohort",
     "whole_cohort_same_speaker": "whole cohort, same-speaker trials",
     "own_speech": "same-speaker training and trials",
@@ -66,7 +66,7 @@ def eer_table(rates: Rates, protocol: str) -> pd.DataFrame:
     if number := _PRINTED.get((protocol, part)):
         printed = published(f"lm09-table{number}").rename({"average": AVERAGE})
         table[f"LM09, {part}"] = printed.map("{:.2f}".format).agg(" / ".join, axis=1)
-    return table
+    return table.map(_blank_if_undefined)
 
 
 def printed_tables() -> pd.DataFrame:
@@ -95,14 +95,15 @@ def protocol_table(rates: Rates) -> pd.DataFrame:
     # The paper's Table 6 swaps the names of the subcorpora that its Tables 2 to 5 use.
     part = subcorpus(rates["independent"].index)
     printed = published("lm09-table6").drop(part).set_index("system").map("{:.2f}".format)
+    beside = dict.fromkeys(("dependent", "whole_cohort"), printed.agg(" / ".join, axis=1))
     rows = [
         {"protocol": PROTOCOLS[protocol], "system": system}
         | speaker_gain(rates, protocol, system)
-        | {f"LM09, {part}": " / ".join(printed.loc[system]) if protocol == "dependent" else None}
+        | {f"LM09, {part}": beside[protocol][system] if protocol in beside else None}
         for protocol in _dependent_protocols(rates)
         for system in rates[protocol]
     ]
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).map(_blank_if_undefined)
 
 
 def eer_scores(rates: pd.DataFrame, metric: str = "eer") -> Scores:
@@ -123,7 +124,7 @@ def independent_scores(rates: Rates) -> Scores:
 
 def dependent_scores(rates: Rates) -> Scores:
     """`eer_scores` of each speaker-dependent protocol, and its gain on the speaker-independent."""
-    scores = {}
+    scores: Scores = {}
     for protocol in _dependent_protocols(rates):
         metric = "eer" if protocol == "dependent" else f"eer_{protocol}"
         scores |= eer_scores(rates[protocol], metric)
@@ -145,11 +146,10 @@ def claim_evidence(rates: Rates) -> dict[str, Estimate]:
             if protocol == "dependent"
             else baseline - supervector
         )
-    gains = {"speaker_gain": "dependent", "speaker_gain_same_speaker": "same_speaker"}
-    for claim, protocol in gains.items():
-        if protocol in rates and (gain := speaker_gain(rates, protocol, "fusion")):
-            found[claim] = gain["R.I. (%)"]
-    return found
+    for protocol in _dependent_protocols(rates):
+        if protocol != "own_speech" and (gain := speaker_gain(rates, protocol, "fusion")):
+            found[f"gain_{protocol}"] = gain["R.I. (%)"]
+    return {claim: estimate for claim, estimate in found.items() if np.isfinite(estimate.value)}
 
 
 def choice_table(**outcomes: Outcome) -> pd.DataFrame:
@@ -184,3 +184,7 @@ def _dependent_protocols(rates: Rates) -> list[str]:
 
 def _improvements(rates: pd.DataFrame, system: str) -> pd.Series:
     return rates["baseline"].combine(rates[system], relative_improvement)
+
+
+def _blank_if_undefined(cell: object) -> object:
+    return None if isinstance(cell, Estimate) and np.isnan(cell.value) else cell

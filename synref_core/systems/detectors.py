@@ -12,7 +12,8 @@ def train_detectors(
 
     Returns `(n_features + 1, n_detectors)`, with the biases last. A detector that has no targets,
     or nothing else, is all NaN. Features are scaled to a mean squared length of 1, so that `c`
-    means the same for every system; `standardise` first gives each the same variance.
+    means the same for every system; `standardise` first gives each the same variance. One
+    common factor gives the training scores a standard deviation of 1.
     """
     detectors = np.full((features.shape[1] + 1, targets.shape[1]), np.nan)
     trainable = np.flatnonzero(targets.any(axis=0) & ~targets.all(axis=0))
@@ -26,7 +27,8 @@ def train_detectors(
         svm = LinearSVC(C=c, class_weight="balanced", dual=False, tol=1e-3)
         weights = svm.fit(scaled, targets[:, column]).coef_[0] / scale
         detectors[:, column] = [*weights, svm.intercept_[0] - weights @ scaler.mean_]
-    return detectors
+    # A small `c` shrinks every score, and T-norm cannot undo that for two classes.
+    return detectors / (detect(detectors[:, trainable], features).std() or 1)
 
 
 def detect(detectors: np.ndarray, features: np.ndarray) -> np.ndarray:

@@ -69,7 +69,7 @@ def plot_det(trials: Trials, rates: pd.DataFrame) -> Figure:
         axis.axline((0, 0), slope=1, color="black", linewidth=0.5, linestyle=":")
         axis.set_xticks(ticks, _DET_TICKS)
         axis.set_yticks(ticks, _DET_TICKS)
-        axis.set(xlim=limits, ylim=limits, aspect="equal", title=emotion)
+        axis.set(xlim=limits, ylim=limits, title=emotion)
     for axis in axes.flat[len(emotions) :]:
         axis.remove()
     figure.supxlabel("False alarms (%)", size="medium")

@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import norm, zscore
+from sklearn.metrics import roc_curve
+
+from synref_core.evaluation.detection import (
+    det_points,
+    equal_error_rates,
+    mean_eer,
+    relative_improvement,
+    t_norm,
+)
+from synref_core.evaluation.intervals import Estimate, resample_speakers
+
+
+def roc_eer(scores, targets, weights=None):
+    alarms, hits, _ = roc_curve(targets, scores, sample_weight=weights)
+    return 100 * np.interp(1, alarms + hits, alarms)
+
+
+@pytest.mark.parametrize(
+    ("targets", "others", "expected"),
+    [
+        ([2, 3], [0, 1], 0),
+        ([0, 1], [2, 3], 100),
+        ([1, 1], [1, 1, 1], 50),
+        ([2, 5, 6, 7], [0, 1, 3, 4], 25),  # a threshold of 3.5 makes one error of each kind
+        ([2, 5, 6, 7, np.nan], [0, 1, 3, 4, np.nan], 25),
+    ],
+)
+def test_eer_on_cases_solved_by_hand(targets, others, expected):
+    wanted = np.arange(len(targets + others)) < len(targets)
+    assert mean_eer(np.c_[targets + others], np.c_[wanted]) == pytest.approx(expected)
+
+
+def test_eer_of_two_gaussians_is_the_tail_beyond_their_midpoint():
+    targets = np.arange(100_000)[:, None] % 4 == 0
+    scores = np.random.default_rng(0).normal(2.0 * targets)
+    assert mean_eer(scores, targets) == pytest.approx(100 * norm.sf(1), abs=0.4)
+
+
+@given(st.lists(st.tuples(st.integers(0, 9), st.booleans(), st.integers(0, 3)), max_size=40))
+def test_every_resample_agrees_with_scikit_learns_weighted_roc(rows):
+    rows += [(4 + speaker, target, speaker) for speaker in range(4) for target in (0, 1)]
+    scores, targets, speakers = np.array(rows).T
+    (eer,) = equal_error_rates(np.c_[scores], np.c_[targets == 1], speakers)
+    index, counts = resample_speakers(speakers)
+    expected = [roc_eer(scores, targets, row[index]) for row in counts[:5]]
+    assert eer.samples[:5] == pytest.approx(expected)
+
+
+def test_a_detector_without_targets_has_no_eer():
+    scores, targets = np.array([[1.0, 1], [0, 0]]), np.array([[True, False], [False, False]])
+    with_targets, without = equal_error_rates(scores, targets, ["a", "b"])
+    assert with_targets.value == mean_eer(scores, targets) == 0
+    assert np.isnan(without.value)
+
+
+def test_det_points():
+    alarms, misses = det_points(np.arange(4.0), np.array([False, True, False, True]))
+    assert list(zip(alarms, misses, strict=True)) == [
+        (1, 0), (0.5, 0), (0.5, 0.5), (0, 0.5), (0, 1), (0, 1)
+    ]  # fmt: skip
+
+
+def test_t_norm_standardises_over_the_cohort():
+    scores = np.random.default_rng(0).normal(size=(5, 3, 4))
+    scores[:, 1, 2] = np.nan
+    assert np.allclose(t_norm(scores), zscore(scores, 2, nan_policy="omit"), equal_nan=True)
+    whole = zscore(scores.reshape(5, 12), 1, nan_policy="omit")
+    assert np.allclose(t_norm(scores, (1, 2)).reshape(5, 12), whole, equal_nan=True)
+
+
+def test_t_norm_of_small_or_flat_cohorts():
+    nan = np.nan
+    normed = t_norm(np.array([[1, 7, nan], [2, nan, nan], [3, 3, 3]]))
+    np.testing.assert_array_equal(normed, [[-3, 3, nan], [nan, nan, nan], [0, 0, 0]])
+
+
+def test_nothing_improves_on_a_rate_of_zero():
+    gain = relative_improvement(Estimate(np.array([20, 0]), 1), Estimate(np.array([15, 5]), 1))
+    np.testing.assert_array_equal(gain.samples, [25, np.nan])

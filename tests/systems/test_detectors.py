@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+from sklearn.preprocessing import scale
+from sklearn.svm import LinearSVC
+
+from synref_core.systems.detectors import detect, train_detectors
+
+
+def test_the_weights_hold_the_scaling_and_an_empty_detector_is_nan():
+    wanted = np.arange(200) % 4 == 0
+    features = np.random.default_rng(0).normal(wanted[:, None], size=(200, 4)) * [1, 10, 0.1, 5] + 7
+    targets = np.column_stack([wanted, np.zeros(200, bool), np.ones(200, bool)])
+    scores = detect(train_detectors(features, targets, 0.5), features)
+    standard = scale(features) / 2
+    svm = LinearSVC(C=0.5, class_weight="balanced").fit(standard, wanted)
+    expected = svm.decision_function(standard)
+    assert scores[:, 0] == pytest.approx(expected / expected.std(), abs=0.01)
+    assert np.isnan(scores[:, 1:]).all()
