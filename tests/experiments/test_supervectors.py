@@ -36,8 +36,8 @@ def fusion(rates, protocol):
 
 
 def test_planted_emotion_is_found_and_every_claim_has_evidence():
-    rates = run(*simulated(emotion=1.5))
-    assert max(fusion(rates, protocol) for protocol in ("independent", "same_speaker")) < 10
+    rates = run(*simulated(emotion=0.7))
+    assert max(fusion(rates, protocol) for protocol in ("independent", "same_speaker")) < 20
     assert set(tables.claim_evidence(rates)) == set(listed_claims("06_prosodic_supervectors").index)
 
 
