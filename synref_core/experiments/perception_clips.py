@@ -7,7 +7,7 @@ import pandas as pd
 
 from synref_core import cache
 from synref_core.corpus.audio import HOP
-from synref_core.corpus.utterance import Batch, Utterance, map_utterances
+from synref_core.corpus.utterance import Batch, Utterance, map_utterances, utterances
 from synref_core.features.extract import baseline_features
 from synref_core.features.smile import contours, functionals
 from synref_core.listening.stimuli import at_level
@@ -15,7 +15,9 @@ from synref_core.reference.family import build_family, prepare
 from synref_core.reference.voices import Voice
 
 LOUDER = 6.0  # dB
-VERSIONS = ("natural", "synthetic", "aligned", "aligned, 6 dB louder", "aligned, with room noise")
+IN_THE_ROOM = "aligned, with room noise"
+VERSIONS = ("natural", "synthetic", "aligned", "aligned, 6 dB louder", IN_THE_ROOM)
+NEUTRAL_VERSIONS = ("neutral corpus", "neutral corpus, with room noise")
 _NOISE_FRAMES = 20
 
 
@@ -29,18 +31,21 @@ def hear_versions(turns: pd.DataFrame, voices: Sequence[Voice], level: float) ->
     return map_utterances(_versions, turns, speaks, level, label="Model listener")
 
 
-def hear_levelled(table: pd.DataFrame, level: float) -> Batch[np.ndarray]:
-    return map_utterances(_levelled, table, level, label="Model listener")
+def hear_neutral(table: pd.DataFrame, turns: pd.DataFrame, level: float) -> Batch[np.ndarray]:
+    """Features of each row in both `NEUTRAL_VERSIONS`, with the noise of one of `turns`."""
+    rooms = utterances(turns)
+    pairs = {name: rooms[i * len(rooms) // len(table)] for i, name in enumerate(table["id"])}
+    return map_utterances(_neutral, table, pairs, level, label="Model listener")
 
 
-def room_noise(recording: np.ndarray) -> np.ndarray:
-    """Noise as long as the recording, with the spectrum and level of its quietest 200 ms."""
+def room_noise(recording: np.ndarray, n_samples: int) -> np.ndarray:
+    """Noise with the spectrum and level of the recording's quietest 200 ms."""
     size = min(_NOISE_FRAMES * HOP, len(recording))
     stretches = np.lib.stride_tricks.sliding_window_view(recording, size)[::HOP]
     quietest = stretches[stretches.var(axis=1).argmin()]
-    spectrum = np.abs(np.fft.rfft((quietest - quietest.mean()) * np.hanning(size), len(recording)))
+    spectrum = np.abs(np.fft.rfft((quietest - quietest.mean()) * np.hanning(size), n_samples))
     phases = np.exp(2j * np.pi * np.random.default_rng(0).random(len(spectrum)))
-    noise = np.fft.irfft(spectrum * phases, len(recording))
+    noise = np.fft.irfft(spectrum * phases, n_samples)
     return (noise * quietest.std() / max(noise.std(), 1e-12)).astype(np.float32)
 
 
@@ -53,9 +58,9 @@ def _versions(utterance: Utterance, speaks: dict[str, Voice], level: float) -> n
             at_level(family.speech[0].audio, level),
             aligned,
             at_level(aligned, level + LOUDER),
-            aligned + room_noise(family.audio),
+            aligned + room_noise(family.audio, len(aligned)),
         ]
-        return np.array([functionals(contours(clip)) for clip in clips])
+        return _features(clips)
 
     key = family.audio, family.speech[0].audio, family.warps, level, VERSIONS
     versions = cache.versions("opensmile", "praat-parselmouth")
@@ -63,8 +68,16 @@ def _versions(utterance: Utterance, speaks: dict[str, Voice], level: float) -> n
     return np.vstack([baseline_features(utterance), features])
 
 
-def _levelled(utterance: Utterance, level: float) -> np.ndarray:
-    key = utterance.audio_key(), level, cache.versions("opensmile")
-    return cache.cached_array(
-        "model-listener", key, lambda: functionals(contours(at_level(utterance.audio(), level)))
-    )
+def _neutral(utterance: Utterance, rooms: dict[str, Utterance], level: float) -> np.ndarray:
+    room = rooms[utterance.id]
+
+    def features() -> np.ndarray:
+        clip = at_level(utterance.audio(), level)
+        return _features([clip, clip + room_noise(room.audio(), len(clip))])
+
+    key = utterance.audio_key(), room.audio_key(), level, cache.versions("opensmile")
+    return cache.cached_array("model-listener", key, features)
+
+
+def _features(clips: list[np.ndarray]) -> np.ndarray:
+    return np.array([functionals(contours(clip)) for clip in clips])

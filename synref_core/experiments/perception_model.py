@@ -17,7 +17,13 @@ from synref_core.corpus.utterance import Batch, map_utterances
 from synref_core.evaluation.intervals import Estimate, mean_over_speakers, resample_speakers
 from synref_core.evaluation.protocol import split_speakers
 from synref_core.experiments.perception import scored_rows, summarise
-from synref_core.experiments.perception_clips import VERSIONS, hear_levelled, hear_versions
+from synref_core.experiments.perception_clips import (
+    IN_THE_ROOM,
+    NEUTRAL_VERSIONS,
+    VERSIONS,
+    hear_neutral,
+    hear_versions,
+)
 from synref_core.features.extract import baseline_features
 from synref_core.listening.design import CONDITIONS
 from synref_core.listening.model import ModelListener
@@ -58,7 +64,7 @@ class ModelRatings:
 
     def scores(self) -> pd.DataFrame:
         rated = self.heard.rated_by(self.listener)
-        return rated[rated["condition"].isin(CONDITIONS)]
+        return rated[rated["condition"].isin([*CONDITIONS, IN_THE_ROOM])]
 
 
 def obstacle(table: pd.DataFrame, study: Study) -> str:
@@ -90,7 +96,7 @@ def rate_by_model(
     control = None
     if neutral is not None:
         clips = sample_turns(neutral, study.perception.model_turns // 3, study.seed)
-        control = Hearing.of(keep(hear_levelled(clips, level)), ["neutral corpus"])
+        control = Hearing.of(keep(hear_neutral(clips, turns, level)), NEUTRAL_VERSIONS)
     return ModelRatings(listener, learnt.table, heard, control)
 
 

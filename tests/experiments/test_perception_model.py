@@ -4,7 +4,7 @@ import pytest
 from scipy.signal import lfilter
 
 from synref_core.experiments import perception_model
-from synref_core.experiments.perception_clips import VERSIONS, room_noise
+from synref_core.experiments.perception_clips import NEUTRAL_VERSIONS, VERSIONS, room_noise
 from synref_core.settings import Study
 from synref_core.study.sources import open_corpus
 
@@ -30,7 +30,7 @@ def test_the_model_never_learns_from_the_speakers_that_it_rates(table):
     model = rate(table)
     scores = model.scores()
     assert set(scores["speaker"]).isdisjoint(model.training["speaker"])
-    assert scores.groupby(["condition", "voice"]).size().tolist() == [5] * 6
+    assert scores.groupby(["condition", "voice"]).size().tolist() == [5] * 8
     rated = table["speaker"].isin(scores["speaker"])
     flipped = rate(table.assign(arousal=table["arousal"].where(~rated, -table["arousal"])))
     pd.testing.assert_frame_equal(flipped.scores(), scores)
@@ -41,7 +41,7 @@ def test_the_model_never_learns_from_the_speakers_that_it_rates(table):
     assert right.value == pytest.approx(expected.corr(table.set_index("id")["arousal"]))
     assert wrong.value == pytest.approx(-right.value)
     controls = perception_model.controls(model, STUDY.regions)
-    assert {*VERSIONS, "neutral corpus"} <= set(controls.index)
+    assert {*VERSIONS, *NEUTRAL_VERSIONS} <= set(controls.index)
 
 
 def test_what_stands_in_the_way_of_a_model_is_named(table):
@@ -54,7 +54,7 @@ def test_what_stands_in_the_way_of_a_model_is_named(table):
 def test_room_noise_has_the_level_and_colour_of_the_pauses():
     hum = lfilter([1], [1, -0.9], np.random.default_rng(0).normal(0, 0.001, 32_000))
     speech = np.r_[np.zeros(8000), 0.3 * np.sin(np.arange(24_000))]
-    noise = room_noise(hum + speech)
-    assert len(noise) == 32_000
+    noise = room_noise(hum + speech, 20_000)
+    assert len(noise) == 20_000
     assert noise.std() == pytest.approx(hum.std(), rel=0.15)
     assert np.corrcoef(noise[1:], noise[:-1])[0, 1] == pytest.approx(0.9, abs=0.05)

@@ -1,62 +1,70 @@
 """Figures of the listening test: LB19's Figs. 7 and 8, and the raters' lags."""
 
+from string import ascii_lowercase
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import seaborn
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from synref_core.analysis.regions import assign_regions
 from synref_core.analysis.traces import RATE, hold_over_turns
 from synref_core.experiments.perception_panel import Analysis
-from synref_core.report.style import BLUE, COLOURS, GREY, ORANGE, RED, WIDTH
+from synref_core.report.style import BLUE, COLOURS, GREEN, GREY, ORANGE, RED, WIDTH
 from synref_core.settings.method import Regions
 
 
 def corpus_regions(table: pd.DataFrame, borders: Regions) -> Figure:
     """Fig. 8: the corpus's scores, and how many turns each region holds."""
-    figure, axes = plt.subplots(figsize=(0.62 * WIDTH, 0.62 * WIDTH))
+    figure, (axes, grid) = plt.subplots(1, 2, figsize=(WIDTH, 0.55 * WIDTH), width_ratios=(3, 2))
     points = table.groupby(["valence", "arousal"]).size().reset_index(name="n")
     area = 7 * points["n"] / max(1, points["n"].max() / 60)  # votes put many turns on one point
     axes.scatter(points["valence"], points["arousal"], area, RED, alpha=0.55, linewidths=0)
     _plane(axes, borders)
-    counts = np.bincount(assign_regions(table, borders), minlength=10)
-    lefts, tops = (-1, *borders.valence), (1, *borders.arousal[::-1])
-    for region in range(1, 10):
-        row, column = divmod(region - 1, 3)
-        axes.annotate(
-            f"region {region}\n{counts[region]} ({100 * counts[region] / len(table):.0f} %)",
-            (lefts[column], tops[row]),
-            (3, -3),
-            textcoords="offset points",
-            va="top",
-            size="small",
-            bbox={"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 1},
-        )
+    counts = np.bincount(assign_regions(table, borders), minlength=10)[1:]
+    labels = [f"region {i}\n{n}\n({n / len(table):.0%})" for i, n in enumerate(counts, 1)]
+    seaborn.heatmap(
+        counts.reshape(3, 3),
+        annot=np.reshape(labels, (3, 3)),
+        fmt="",
+        cmap="Oranges",
+        cbar=False,
+        square=True,
+        linewidths=1,
+        xticklabels=["low", "middle", "high"],
+        yticklabels=["high", "middle", "low"],
+        ax=grid,
+    )
+    grid.set(title="turns in each region", xlabel="valence", ylabel="arousal")
     return figure
 
 
 def conditions(scores: pd.DataFrame, summary: pd.DataFrame, borders: Regions, who: str) -> Figure:
-    """Fig. 7: natural speech against (a) synthetic and (b) aligned synthetic speech."""
-    figure, panels = plt.subplots(1, 2, figsize=(WIDTH, 0.6 * WIDTH), sharey=True)
-    titles = {"synthetic": "(a) Synthetic", "aligned": "(b) Aligned synthetic"}
-    for axes, (synthetic, title) in zip(panels, titles.items(), strict=True):
+    """Fig. 7: natural speech against synthetic speech, aligned speech and any other condition."""
+    shown = list(dict.fromkeys(["natural", "synthetic", "aligned", *summary.index]))[1:]
+    figure, panels = plt.subplots(
+        1, len(shown), figsize=(WIDTH, 1.6 + 6.4 / len(shown)), sharey=True
+    )
+    figure.suptitle(f"{who.capitalize()}; the legends give the per cent of turns in region 5")
+    for axes, letter, synthetic in zip(panels, ascii_lowercase, shown, strict=False):
         for condition, marker in (("natural", "o"), (synthetic, "^")):
             if condition in summary.index:
                 rows = scores[scores["condition"] == condition]
                 axes.scatter(
                     *rows[["valence", "arousal"]].clip(-1, 1).to_numpy().T,
-                    s=13,
-                    color=COLOURS[condition],
+                    s=26 / len(shown),
+                    color=COLOURS.get(condition, GREEN),
                     marker=marker,
                     alpha=0.65,
                     linewidths=0,
                     clip_on=False,
-                    label=f"{condition}: {summary['region_5_share'][condition]:.0f} % in region 5",
+                    label=f"{condition}: {summary['region_5_share'][condition]:.0f}",
                 )
         _plane(axes, borders)
-        axes.set_title(f"{title} speech, {who}")
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), markerscale=1.5)
+        axes.set_title(f"({letter}) {synthetic}")
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.075 * len(shown)), markerscale=1.5)
         axes.label_outer()
     return figure
 
