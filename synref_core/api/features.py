@@ -1,5 +1,6 @@
-"""LB19's features for other tools: as a table, and as a scikit-learn transformer."""
+"""Features for other tools: as a table, and from scikit-learn transformers."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -14,14 +15,61 @@ from synref_core.api.labels import label_columns
 from synref_core.corpus.utterance import Batch, Corpus, make_table, map_utterances
 from synref_core.errors import SynrefError
 from synref_core.features.extract import BLOCKS, baseline_features, corpus_features, feature_names
+from synref_core.features.prosody import supervector_frames
+from synref_core.systems import prosodic
 from synref_core.systems.compare import default_method
 from synref_core.systems.system import Setup
 
 
-class Features(TransformerMixin, BaseEstimator):
-    """Recordings to `(n_utterances, n_features)`. It learns nothing, and its work is cached.
+class _Measurer(TransformerMixin, BaseEstimator):
+    """Measures recordings. It learns nothing, so it cannot leak, and its work is cached.
 
     `X` is a corpus's table, any table with `path` and `text`, or a list of audio files.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self
+
+    def transform(self, X: pd.DataFrame | Sequence[str | Path]) -> Any:
+        table = X if isinstance(X, pd.DataFrame) else pd.DataFrame({"path": X})
+        if "path" not in table:
+            raise SynrefError("The table needs a column `path`, as `read_manifest(...).table` has.")
+        names = table.get("id", table["path"]).astype(str).to_numpy()
+        table = make_table(table.assign(id=range(len(table))))  # keeps the rows in their order
+        corpus, values = self.describe(Corpus(table.assign(id=names).fillna({"text": ""})))
+        if len(corpus.excluded):
+            raise SynrefError(
+                "A transformer cannot leave rows out, so remove these first:\n"
+                + inputs.listing(corpus.excluded)
+            )
+        return values
+
+    @abstractmethod
+    def describe(self, corpus: Corpus) -> tuple[Corpus, Any]:
+        """The corpus without the rows that fail, and the values of the rest."""
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+
+class ProsodyFrames(_Measurer):
+    """Recordings to LM09's pitch and energy, `(n_frames, 4)` each, which `Supervector` takes.
+
+    It keeps voiced frames within `energy_range` dB of the loudest, and centres their energy.
+    """
+
+    def __init__(self, energy_range: float = 30) -> None:
+        self.energy_range = energy_range
+
+    def describe(self, corpus: Corpus) -> tuple[Corpus, list[np.ndarray]]:
+        batch = map_utterances(prosodic.describe, corpus.table, label="Prosody")
+        frames = supervector_frames(batch.values, self.energy_range)
+        return inputs.after(corpus, batch.table, batch.excluded), frames
+
+
+class Features(_Measurer):
+    """Recordings to LB19's features, `(n_utterances, n_features)`.
+
     `blocks` are named in `defaults.BLOCK_NAMES`; all but `baseline` need voices and a transcript.
     """
 
@@ -37,27 +85,7 @@ class Features(TransformerMixin, BaseEstimator):
         self.warp = warp
         self.recogniser = recogniser
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        return self
-
-    def transform(self, X: pd.DataFrame | Sequence[str | Path]) -> np.ndarray:
-        table = (
-            X.reset_index(drop=True) if isinstance(X, pd.DataFrame) else pd.DataFrame({"path": X})
-        )
-        if "path" not in table:
-            raise SynrefError("The table needs a column `path`, as `read_manifest(...).table` has.")
-        table = make_table(table.assign(id=table.index, name=table.get("id", table["path"])))
-        table = table.assign(id=table["name"].astype(str), text=table["text"].fillna(""))
-        corpus, values = self.describe(Corpus(table))
-        if len(corpus.excluded):
-            raise SynrefError(
-                "A transformer cannot leave rows out, so remove these first:\n"
-                + inputs.listing(corpus.excluded)
-            )
-        return values
-
     def describe(self, corpus: Corpus) -> tuple[Corpus, np.ndarray]:
-        """The corpus without the rows that fail, and the features of the rest."""
         blocks = self._blocks()
         if blocks == ["baseline"]:
             batch: Batch[Any] = map_utterances(baseline_features, corpus.table, label="Features")
@@ -72,9 +100,6 @@ class Features(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array([name for block in self._blocks() for name in feature_names(block)], object)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return True
 
     def _blocks(self) -> list[str]:
         blocks = self.blocks.split(",") if isinstance(self.blocks, str) else self.blocks
