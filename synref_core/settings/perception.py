@@ -10,14 +10,14 @@ from synref_core.settings.section import Section
 
 class Perception(Section):
     listening_test: Location | None = None  # a folder from `synref listen`, with its traces
-    listeners: int = Field(10, ge=2, le=99)
-    sessions: int = Field(8, ge=2, le=100)
-    natural_sessions: int = Field(2, ge=1)  # that each listener hears, for calibration
-    session_seconds: float = Field(180, ge=5, le=900)
-    pause_seconds: float = Field(1.5, ge=0.1, le=10)  # between turns
-    max_lag: float = Field(6, ge=0.5, le=15)  # seconds
-    default_lag: float = Field(2, ge=0)  # seconds, where no rater's traces show a lag
-    model_turns: int = Field(328, ge=10)  # that the model listener rates
+    listeners: int = Field(default=10, ge=2, le=99)
+    sessions: int = Field(default=8, ge=2, le=100)
+    natural_sessions: int = Field(default=2, ge=1)  # that each listener hears, for calibration
+    session_seconds: float = Field(default=180, ge=5, le=900)
+    pause_seconds: float = Field(default=1.5, ge=0.1, le=10)  # between turns
+    max_lag: float = Field(default=6, ge=0.5, le=15)  # seconds
+    default_lag: float = Field(default=2, ge=0)  # seconds, where no rater's traces show a lag
+    model_turns: int = Field(default=328, ge=10)  # that the model listener rates
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -45,7 +45,7 @@ def conditions(scores: pd.DataFrame, summary: pd.DataFrame, borders: Regions, wh
     """Fig. 7: natural speech against synthetic speech, aligned speech and any other condition."""
     shown = list(dict.fromkeys(["natural", "synthetic", "aligned", *summary.index]))[1:]
     figure, panels = plt.subplots(
-        1, len(shown), figsize=(WIDTH, 1.6 + 6.4 / len(shown)), sharey=True
+        1, len(shown), figsize=(WIDTH, 1.9 + 6.4 / len(shown)), sharey=True
     )
     figure.suptitle(f"{who.capitalize()}; the legends give the per cent of turns in region 5")
     for axes, letter, synthetic in zip(panels, ascii_lowercase, shown, strict=False):
