@@ -91,7 +91,7 @@ def cautions(predictions: pd.DataFrame, offered: pd.Series) -> list[str]:
     if (speakers := predictions["speaker"].nunique()) < FEW_SPEAKERS:
         found.append(f"With only {speakers} speakers, the interval is likely to be too narrow.")
     if count := predictions["recognised"].sum():
-        found.append(f"The text of {count} utterances was recognised automatically.")
+        found.append(f"The text was recognised automatically for {count} of the utterances.")
     for name, rows in predictions.groupby("truth"):
         if (lost := offered[name] - len(rows)) > LOST_SHARE * offered[name]:
             found.append(

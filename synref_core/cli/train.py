@@ -27,5 +27,5 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"Wrote {arguments.out}: `{card.system}`, trained on {card.speakers} speakers.")
     print(f"Classes of `{card.label}`: {classes}.")
     if card.recognised:
-        print(f"The text of {card.recognised} utterances was recognised automatically.")
+        print(f"The text was recognised automatically for {card.recognised} of the utterances.")
     return 0
