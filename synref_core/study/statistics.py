@@ -1,13 +1,21 @@
 """Refit what the package ships from LibriSpeech: `python -m synref_core.study.statistics`."""
 
-import numpy as np
+from collections.abc import Sequence
 
+import numpy as np
+import pandas as pd
+
+from synref_core.analysis.cues import Measures, Track, measure, tracks
+from synref_core.analysis.deviation import SHIPPED, Neutral
 from synref_core.corpus.load import load_corpus
-from synref_core.corpus.utterance import map_utterances
-from synref_core.features.contours import recording_contours
+from synref_core.corpus.utterance import Utterance, map_utterances
+from synref_core.defaults import VOICES
+from synref_core.features.contours import contrast_contours, recording_contours
 from synref_core.features.neutral import SHIPPED_PRIOR
 from synref_core.features.normalise import global_covariance
 from synref_core.paths import data_folder
+from synref_core.reference.family import prepare, timed_words
+from synref_core.reference.voices import Voice, family
 from synref_core.settings.corpus import LibriSpeech
 from synref_core.settings.method import Whitening
 
@@ -17,6 +25,20 @@ def refit() -> None:
     contours = map_utterances(recording_contours, table, label="Contours").values
     sizes = Whitening().window_frames, Whitening().global_windows
     np.save(SHIPPED_PRIOR, global_covariance(contours, *sizes, seed=0))
+    fit_neutral(table, family(VOICES)).save(SHIPPED)
+
+
+def fit_neutral(table: pd.DataFrame, voices: Sequence[Voice]) -> Neutral:
+    """What `synref contrast` takes for neutral, from a table of neutral sentences."""
+    prepare(table, voices)
+    batch = map_utterances(_cues, table, voices, label="References")
+    sentences, contours = zip(*batch.values, strict=True)
+    return Neutral.fit(sentences, contours, batch.table["speaker"])
+
+
+def _cues(utterance: Utterance, voices: Sequence[Voice]) -> tuple[Measures, dict[str, Track]]:
+    contrast = contrast_contours(utterance, voices, "frames")
+    return measure(contrast, timed_words(utterance)), tracks(contrast)
 
 
 if __name__ == "__main__":

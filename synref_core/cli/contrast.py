@@ -1,0 +1,47 @@
+"""Hear and see how one recording departs from neutral speech, word by word."""
+
+import argparse
+import sys
+
+from synref_core.cli import options
+
+_LISTED = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("audio", metavar="AUDIO", help="English speech by one person, up to 10 min")
+    parser.add_argument("--text", metavar="T", help="what is said (default: recognise it)")
+    parser.add_argument(
+        "--out", metavar="DIR", required=True, help="the folder for report.html and the tables"
+    )
+    options.add_voices(parser)
+    options.add_warp(parser, "frames")
+    options.add_jobs(parser)
+    options.add_recogniser(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from synref_core import parallel
+    from synref_core.contrast import contrast_recording, outputs
+    from synref_core.reference.voices import named_voices
+
+    parallel.configure(arguments.jobs)
+    # A bad folder is refused before the work, not after.
+    outputs(arguments.out, arguments.audio, [voice.id for voice in named_voices(arguments.voices)])
+    result = contrast_recording(
+        arguments.audio, arguments.text, arguments.voices, arguments.warp, arguments.recogniser
+    )
+    page, words = result.save(arguments.out), result.words
+    if result.recognised:
+        print(f"Recognised text: {' '.join(words['word'])}", file=sys.stderr)
+    flagged = words[words["flagged"]]
+    print(
+        f"Words that depart from neutral: {len(flagged)} of {len(words)} "
+        f"(in neutral reading, {result.neutral.false_alarms['words']:.0f} in 100)."
+    )
+    for row in flagged.nlargest(_LISTED, "deviation").itertuples():
+        print(f"  {row.word} at {row.start:.2f} s, deviation {row.deviation:.1f}: {row.how}")
+    if unusual := [how for how in result.whole["how"] if how]:
+        print(f"As a whole it is {' and '.join(unusual)} than most neutral reading.")
+    print(f"Open {page}")
+    return 0
