@@ -6,10 +6,9 @@ Those modules import the core inside `run`, so that `--help` answers at once.
 import argparse
 import os
 import sys
+import warnings
 from collections.abc import Sequence
-from concurrent.futures import BrokenExecutor
 from importlib import import_module
-from importlib.util import find_spec
 
 from synref_core import __version__
 from synref_core.errors import SynrefError
@@ -49,8 +48,6 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"synref {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name in COMMANDS:
-        if not find_spec(f"{__name__}.{name}"):
-            continue
         module = import_module(f"{__name__}.{name}")
         summary = (module.__doc__ or "").partition("\n")[0]
         command = commands.add_parser(name, help=summary, description=module.__doc__)
@@ -60,6 +57,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # joblib renews a worker that has grown, as one does on loading a voice. No work is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     try:
         parser = build_parser()
         arguments = parser.parse_args(argv)
@@ -74,8 +73,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("\nsynref: interrupted. Finished work is kept in the cache.", file=sys.stderr)
         return INTERRUPTED
-    except (MemoryError, BrokenExecutor):
-        print("synref: out of memory, or a worker was stopped. Try fewer --jobs.", file=sys.stderr)
+    except MemoryError:
+        print("synref: out of memory. Try fewer --jobs, or a smaller corpus.", file=sys.stderr)
+        return FAILED
+    except UnicodeEncodeError as error:
+        name = ascii(error.object[:200])
+        print(f"synref: cannot spell {name}. Use UTF-8 names, and LANG=C.UTF-8.", file=sys.stderr)
         return FAILED
     except BrokenPipeError:
         _drop_unwritten_output()
