@@ -28,7 +28,7 @@ setup: $(ENVIRONMENT) ## Build .venv/ and install the voices of STUDY
 
 ifndef INSTALLED_PYTHON
 test: setup ## Run the tests
-	-@$(PYTHON) -m synref_core.study.install crema-d  # tests of voices that stay missing are skipped
+	-@$(PYTHON) -m synref_core.study.install --voices full  # tests of voices that stay missing are skipped
 	$(PYTHON) -m pytest
 
 lint: $(ENVIRONMENT) ## Check style and types
@@ -37,7 +37,7 @@ lint: $(ENVIRONMENT) ## Check style and types
 	$(PYTHON) -m mypy
 
 bench: $(ENVIRONMENT) ## Time synref beside the plain way, on real speech [ONLY="wrapper ratios"]
-	@$(PYTHON) -m synref_core.study.install crema-d
+	@$(PYTHON) -m synref_core.study.install --voices full
 	$(PYTHON) -m benchmarks $(ONLY)
 
 publish: $(ENVIRONMENT) ## Copy a finished crema-d run into docs/results/ [OUT=dir]
@@ -58,7 +58,7 @@ else
 endif
 
 .venv/installed: environment.yml pyproject.toml | .venv/bin/python
-	sed -n 's/^      - //p' environment.yml > .venv/pins.txt
+	sed -n 's/^      \(# \)\{0,1\}- //p' environment.yml > .venv/pins.txt
 	$(PYTHON) -m pip install --quiet --constraint .venv/pins.txt --editable ".[dev]"
 	touch $@
 endif

@@ -50,3 +50,6 @@ dependencies:
       - threadpoolctl==3.8.0
       - tqdm==4.70.2
       - types-pyyaml==6.0.12.20261230
+      # Installed only for a study that names a neural model:
+      # - torch==2.13.0
+      # - transformers==5.27.1

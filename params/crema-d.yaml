@@ -12,3 +12,6 @@ protocol:
 regions:  # on scores derived from listeners' votes
   arousal: [0.0, 0.3]
   valence: [-0.35, 0.1]
+beyond:  # these two need the `neural` extra, which `make paper` installs; remove them to do without
+  encoder: openai/whisper-small
+  recogniser: openai/whisper-tiny

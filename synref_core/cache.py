@@ -23,7 +23,7 @@ def digest(*parts: Any) -> str:
     for part in parts:
         if isinstance(part, np.ndarray) and part.dtype != object:
             state.update(f"{part.dtype}{part.shape}".encode())
-            state.update(np.ascontiguousarray(part).data)
+            state.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
         elif isinstance(part, list | tuple | np.ndarray):
             state.update(digest(*part).encode())
         elif hasattr(part, "to_numpy"):

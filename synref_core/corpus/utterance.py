@@ -13,7 +13,7 @@ Optional: `emotion` (text), `sex` (`female` or `male`), `arousal` and `valence` 
 `recognised` (the text came from a recogniser), and any columns of the corpus's own.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -27,6 +27,7 @@ from synref_core.parallel import spread
 
 Value = TypeVar("Value")
 
+HUNG = 1800  # seconds on one utterance
 _DEFAULTS = {"start": np.nan, "end": np.nan, "text": "", "words": None}
 
 
@@ -100,10 +101,18 @@ def utterances(table: pd.DataFrame) -> list[Utterance]:
 
 
 def map_utterances(
-    work: Callable[..., Value], table: pd.DataFrame, *shared: Any, label: str
+    work: Callable[..., Value],
+    table: pd.DataFrame,
+    *shared: Any,
+    label: str,
+    each: Sequence[Any] | None = None,
 ) -> Batch[Value]:
-    """Run `work(utterance, *shared)` on every row in parallel, setting failures aside."""
-    results = spread(_attempt, utterances(table), work, *shared, label=label)
+    """Run `work(utterance, *shared)` on every row in parallel, setting failures aside.
+
+    `each` holds one more argument for every row, which is passed after the utterance.
+    """
+    items = list(zip(utterances(table), *([] if each is None else [each]), strict=True))
+    results = spread(_attempt, items, work, *shared, label=label, timeout=HUNG)
     succeeded = np.array([not isinstance(result, UtteranceError) for result in results], bool)
     return Batch(
         table[succeeded].reset_index(drop=True),
@@ -116,10 +125,8 @@ def map_utterances(
     )
 
 
-def _attempt(
-    utterance: Utterance, work: Callable[..., Value], *shared: Any
-) -> Value | UtteranceError:
+def _attempt(item: tuple, work: Callable[..., Value], *shared: Any) -> Value | UtteranceError:
     try:
-        return work(utterance, *shared)
+        return work(*item, *shared)
     except UtteranceError as error:
         return error

@@ -20,6 +20,7 @@ from synref_core.features.contours import (
     speech_contours,
 )
 from synref_core.features.extract import Method
+from synref_core.features.summaries import spoken_part
 from synref_core.reference.family import build_family, sentence_of, spans_of, timed_words
 from synref_core.reference.speech import speak, speak_ahead
 from synref_core.reference.voices import Voice
@@ -58,14 +59,13 @@ def reference_samples(
     groups = {ALL_VOICES: method.voices}
     for name in dict.fromkeys(voice.method for voice in method.voices if by_method):
         groups[name] = tuple(voice for voice in method.voices if voice.method == name)
-    casts = {
-        name: [voices[turn % len(voices)] for voices in groups.values()]
-        for turn, name in enumerate(table["id"])
-    }
+    casts = [
+        [voices[turn % len(voices)] for voices in groups.values()] for turn in range(len(table))
+    ]
     for voice in method.voices:
-        rows = table[[voice in cast for cast in casts.values()]]
+        rows = table[[voice in cast for cast in casts]]
         speak_ahead([voice], map(sentence_of, utterances(rows)))
-    batch = map_utterances(_references, table, casts, method.warp, kinds, label="References")
+    batch = map_utterances(_references, table, method.warp, kinds, each=casts, label="References")
     features, speakers = np.stack(batch.values), batch.table["speaker"].to_numpy(str)
     return {
         (kind, group): Sample(features[:, g, k], speakers)
@@ -75,8 +75,7 @@ def reference_samples(
 
 
 def _of_words(contours: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    first = min(spans[0, 0], len(contours) - smile.MIN_FRAMES)
-    return smile.functionals(contours[first : max(spans[-1, 1], first + smile.MIN_FRAMES)])
+    return smile.functionals(contours[spoken_part(spans, len(contours))])
 
 
 def _natural(utterance: Utterance) -> np.ndarray:
@@ -88,7 +87,7 @@ def _natural(utterance: Utterance) -> np.ndarray:
 
 
 def _references(
-    utterance: Utterance, casts: dict[str, list[Voice]], warp: str, kinds: Sequence[str]
+    utterance: Utterance, cast: list[Voice], warp: str, kinds: Sequence[str]
 ) -> np.ndarray:
     def measure(voice: Voice, kind: str) -> np.ndarray:
         if kind == "synthetic":
@@ -102,4 +101,4 @@ def _references(
         key = contrast_key(utterance, [voice], warp), kind
         return cache.cached_array("trimmed", key, lambda: measure(voice, kind))
 
-    return np.array([[cached(voice, kind) for kind in kinds] for voice in casts[utterance.id]])
+    return np.array([[cached(voice, kind) for kind in kinds] for voice in cast])

@@ -4,15 +4,12 @@ The halves are separate so that contours can be normalised in between. Both incl
 installed configuration files; none of their text is copied.
 """
 
-import atexit
 import ctypes
 import re
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import opensmile
@@ -20,6 +17,7 @@ from opensmile.core.lib import OpenSMILE, smileapi
 
 from synref_core.corpus.audio import to_pcm
 from synref_core.errors import SynrefError, UtteranceError
+from synref_core.features import smile_config
 
 N_DESCRIPTORS = 65
 F0, LOUDNESS, RMS_ENERGY = 0, 6, 8
@@ -83,7 +81,7 @@ def rate_functional_names() -> list[str]:
     return _element_names(_rate_config(), _RATE_FUNCTIONALS)
 
 
-def _summarise(config: Path, inputs: dict[str, np.ndarray], outputs: list[str]) -> np.ndarray:
+def _summarise(config: str, inputs: dict[str, np.ndarray], outputs: list[str]) -> np.ndarray:
     with _session(config) as smile:
         sinks = [_collect(smile, level) for level in outputs]
         for level, values in inputs.items():
@@ -103,10 +101,13 @@ def _summarise(config: Path, inputs: dict[str, np.ndarray], outputs: list[str]) 
 
 
 @contextmanager
-def _session(config: Path) -> Iterator[OpenSMILE]:
+def _session(config: str) -> Iterator[OpenSMILE]:
     smile = OpenSMILE()
     try:
-        smile.initialize(str(config), {}, loglevel=0)
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".conf") as file:
+            file.write(config)
+            file.flush()
+            smile.initialize(file.name, {}, loglevel=0)
         yield smile
     finally:
         smile.free()
@@ -128,7 +129,7 @@ def _collect(smile: OpenSMILE, level: str) -> list[bytes]:
     return rows
 
 
-def _element_names(config: Path, levels: list[str]) -> list[str]:
+def _element_names(config: str, levels: list[str]) -> list[str]:
     with _session(config) as smile:
         return [
             smile.external_sink_get_element_name(f"{level}_out", index)
@@ -138,85 +139,45 @@ def _element_names(config: Path, levels: list[str]) -> list[str]:
 
 
 @cache
-def _contours_config() -> Path:
-    return _write_config(
-        "contours",
-        _include("shared/standard_external_wave_input"),
-        _include("is09-13/IS13_ComParE_core.lld"),
-        *map(_sink, _LEVELS),
+def _contours_config() -> str:
+    return smile_config.config(
+        smile_config.include("shared/standard_external_wave_input"),
+        smile_config.include("is09-13/IS13_ComParE_core.lld"),
+        *map(smile_config.sink, _LEVELS),
     )
 
 
 @cache
-def _functionals_config() -> Path:
+def _functionals_config() -> str:
     names = descriptor_names()
-    return _write_config(
-        "functionals",
-        *(_source(level, names[columns]) for level, (columns, _) in _LEVELS.items()),
-        _source("is13_lld_f0_nzsmo", [f"{names[F0]}_ff0"]),
+    return smile_config.config(
+        *(smile_config.source(level, names[columns]) for level, (columns, _) in _LEVELS.items()),
+        smile_config.source("is13_lld_f0_nzsmo", [f"{names[F0]}_ff0"]),
         _summary(_FUNCTIONALS, zero_is_unvoiced=True),
     )
 
 
 @cache
-def _rate_config() -> Path:
-    return _write_config(
-        "rate",
-        *(_source(level, ["logRate"]) for level in _INPUTS),
+def _rate_config() -> str:
+    return smile_config.config(
+        *(smile_config.source(level, ["logRate"]) for level in _INPUTS),
         _summary(_RATE_FUNCTIONALS, zero_is_unvoiced=False),
     )
-
-
-def _source(level: str, names: list[str]) -> str:
-    options = {"writer.dmLevel": level, "period": 0.01, "fieldNames": ";".join(names)}
-    return _component(f"{level}_in", "cExternalSource", options | _GROWING)
 
 
 def _summary(outputs: list[str], zero_is_unvoiced: bool) -> str:
     parts = [
         # The included file uses this option, in this section, without declaring it.
         "[is13_functionalsA:cFunctionals]",
-        f"\\{{\\cm[bufferModeRbConf{{{_installed('shared/BufferModeRb')}}}:buffers]}}",
-        _include("is09-13/IS13_ComParE_core.func"),
+        f"\\{{\\cm[bufferModeRbConf{{{smile_config.installed('shared/BufferModeRb')}}}:buffers]}}",
+        smile_config.include("is09-13/IS13_ComParE_core.func"),
         f"[is13_functionalsNz:cFunctionals]\nnonZeroFuncts={int(zero_is_unvoiced)}",
-        *map(_sink, outputs),  # joining them inside openSMILE would triple the time
+        *map(smile_config.sink, outputs),  # joining them inside openSMILE would triple the time
     ]
     # Deltas come last, so that the functionals see them no further along than in stock openSMILE.
     for level in _LEVELS:
         gaps = int(zero_is_unvoiced and level == "is13_lld_nzsmo")
-        options = {"onlyInSegments": gaps, "zeroSegBound": gaps} | _GROWING
+        options = {"onlyInSegments": gaps, "zeroSegBound": gaps} | smile_config.GROWING
         options |= {"reader.dmLevel": level, "writer.dmLevel": f"{level}_de"}
-        parts.append(_component(f"{level}_delta", "cDeltaRegression", options))
+        parts.append(smile_config.component(f"{level}_delta", "cDeltaRegression", options))
     return "\n".join(parts)
-
-
-_GROWING = {"writer.levelconf.growDyn": 1, "writer.levelconf.isRb": 0, "writer.levelconf.nT": 1000}
-
-
-def _sink(level: str) -> str:
-    return _component(f"{level}_out", "cExternalSink", {"reader.dmLevel": level})
-
-
-def _component(name: str, kind: str, options: dict) -> str:
-    lines = [_MANAGER, f"instance[{name}].type={kind}", f"[{name}:{kind}]"]
-    return "\n".join(lines + [f"{option}={value}" for option, value in options.items()])
-
-
-_MANAGER = "[componentInstances:cComponentManager]"
-
-
-def _installed(name: str) -> Path:
-    return Path(opensmile.__file__).parent / "core" / "config" / f"{name}.conf.inc"
-
-
-def _include(name: str) -> str:
-    return f"\\{{{_installed(name)}}}"
-
-
-def _write_config(name: str, *parts: str) -> Path:
-    folder = Path(tempfile.mkdtemp(prefix="synref-"))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    path = folder / f"{name}.conf"
-    head = [_MANAGER, "instance[dataMemory].type=cDataMemory", "printLevelStats=0"]
-    path.write_text("\n".join([*head, *parts, ""]), encoding="utf-8")
-    return path

@@ -2,25 +2,49 @@
 
 import pandas as pd
 
-# What was planted, the row of scores.csv that should show it, and that row's value by chance.
+from synref_core.report.tables import with_interval
+
+# What was planted, the row of scores.csv that should show it, and the bound that it must keep.
 _CONTROLS = {
-    "Arousal, from baseline features": (("feature_sets", "arousal", "baseline", "f_score"), 50),
-    "Valence, from baseline features": (("feature_sets", "valence", "baseline", "f_score"), 50),
-    "Arousal, from whitened features": (("feature_sets", "arousal", "aligned", "f_score"), 50),
-    "Valence, from whitened features": (("feature_sets", "valence", "aligned", "f_score"), 50),
+    **{
+        f"{task.capitalize()}, from {system} features (F-score)": (
+            ("feature_sets", task, system, "f_score"),
+            "above",
+            50,
+        )
+        for system in ("baseline", "aligned")
+        for task in ("arousal", "valence")
+    },
+    **{
+        f"Raters' {what} on {task} (error{unit})": (
+            ("perception", task, "simulated raters", f"{what}_error"),
+            "below",
+            bound,
+        )
+        for what, unit, bound in (("lag", " in s", 0.25), ("bias", "", 0.05))
+        for task in ("arousal", "valence")
+    },
+    "Emotion, from prosody (EER)": (
+        ("eer_independent", "average of all", "fusion", "eer"),
+        "below",
+        50,
+    ),
+    "The salient word (ranked first)": (
+        ("locating", "planted word", "contrast", "ranked_first"),
+        "above",
+        50,
+    ),
 }
 
 
 def positive_controls(scores: pd.DataFrame) -> pd.DataFrame:
-    """A control is `recovered` if its whole interval lies above chance, and otherwise `missed`."""
+    """A control is `recovered` if its value and all its interval keep the bound, else `missed`."""
     indexed = scores.set_index(["experiment", "task", "system", "metric"])
     rows = []
-    for planted, (key, chance) in _CONTROLS.items():
+    for planted, (key, side, bound) in _CONTROLS.items():
         if key in indexed.index:
-            value, low, high = indexed.loc[key, ["value", "ci_low", "ci_high"]]
-            rows.append(
-                (planted, chance, value, low, high, "recovered" if low > chance else "missed")
-            )
-    return pd.DataFrame(
-        rows, columns=["planted", "chance", "value", "ci_low", "ci_high", "outcome"]
-    )
+            found = indexed.loc[key, ["value", "ci_low", "ci_high"]].astype(float)
+            kept = found.min() > bound if side == "above" else found.max() < bound
+            outcome = "recovered" if kept else "missed"
+            rows.append((planted, f"{side} {bound}", with_interval(*found, 2), outcome))
+    return pd.DataFrame(rows, columns=["planted", "must be", "found", "outcome"])

@@ -133,6 +133,11 @@ class Paper:
             shared,
             paper=self,
             claims=table_html(f"Table 1. {cells['caption']}", cells["columns"], cells["rows"]),
+            controls=table_html(
+                "Positive controls on simulated data.",
+                list(self.controls),
+                self.controls.to_numpy().tolist(),
+            ),
             verdicts=Counter(self.claims["verdict"]),
             sections={title: section(notebook) for notebook, title in SECTIONS.items()},
             version=__version__,

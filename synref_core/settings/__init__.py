@@ -6,6 +6,7 @@ from pydantic import Field, ValidationError
 
 from synref_core.errors import SynrefError
 from synref_core.paths import PARAMS
+from synref_core.settings.beyond import Beyond
 from synref_core.settings.corpus import Source
 from synref_core.settings.method import Protocol, Ratios, References, Regions, Selection, Whitening
 from synref_core.settings.perception import Perception
@@ -30,6 +31,7 @@ class Study(Section):
     ratios: Ratios = Ratios()
     perception: Perception = Perception()
     prosody: Prosody = Prosody()
+    beyond: Beyond = Beyond()
 
     @property
     def simulated(self) -> bool:

@@ -1,5 +1,6 @@
-"""Install a study's voices from Debian or Ubuntu: `python -m synref_core.study.install STUDY`."""
+"""Install the voices and extras that a study names: `python -m synref_core.study.install STUDY`."""
 
+import argparse
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from synref_core.corpus.pretrained import INSTALL, has_neural_extra
 from synref_core.errors import MissingVoiceError, SynrefError
 from synref_core.reference.voices import Voice, named_voices
 from synref_core.reference.voices.engine import PREFIX
@@ -50,10 +52,33 @@ def _unpack_festival_voices(packages: list[str]) -> None:
         shutil.copytree(Path(folder, "usr", voices), PREFIX / voices, dirs_exist_ok=True)
 
 
-if __name__ == "__main__":
+def install_neural_extra() -> None:
+    """Add PyTorch, but only to the environment that `make setup` built."""
+    pins = PREFIX / "pins.txt"
+    if not has_neural_extra() and pins.exists():
+        print("Installing PyTorch and transformers, which this study asks for", file=sys.stderr)
+        command = [sys.executable, "-m", "pip", "install", "--quiet", "--constraint", str(pins)]
+        subprocess.run([*command, "torch", "transformers"], check=False)
+    if not has_neural_extra():
+        raise SynrefError(f"The study's `beyond` section names a model: remove it, or {INSTALL}.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("study", nargs="?")
+    parser.add_argument("--voices", help="a family to install, in place of a study's needs")
+    arguments = parser.parse_args()
     try:
-        study = load_study(sys.argv[1])
+        if arguments.voices:
+            return install_voices(named_voices(arguments.voices))
+        study = load_study(arguments.study)
         sources = named_voices(SOURCE_VOICES) if study.simulated else ()
         install_voices(named_voices(study.references.voices) + sources)
+        if study.beyond.encoder or study.beyond.recogniser:
+            install_neural_extra()
     except SynrefError as error:
         sys.exit(f"synref: {error}")
+
+
+if __name__ == "__main__":
+    main()

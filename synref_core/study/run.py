@@ -87,12 +87,17 @@ class Run:
     def has_text(self) -> bool:
         return bool((self.corpus.table["sentence"] != "").any())
 
+    def require_speakers_and_text(self) -> None:
+        self.require(self.has_text, "the corpus has no transcripts.")
+        self.require(
+            self.corpus.table["speaker"].nunique() >= 3, "it takes three speakers or more."
+        )
+
     def require_rated_text(self) -> None:
         """What LB19's classification experiments need."""
-        table = self.corpus.table
-        self.require(self.has_text, "the corpus has no transcripts.")
-        self.require({"arousal", "valence"} <= set(table), "the corpus lacks arousal or valence.")
-        self.require(table["speaker"].nunique() >= 3, "the protocol needs three speakers or more.")
+        rated = {"arousal", "valence"} <= set(self.corpus.table)
+        self.require(rated, "the corpus lacks arousal or valence.")
+        self.require_speakers_and_text()
 
     def require(self, condition: object, reason: str) -> None:
         """End the notebook, saying why, if the study lacks what it needs."""
@@ -136,6 +141,13 @@ class Run:
             estimate = cell if isinstance(cell, Estimate) else Estimate.exact(cell, 0)
             self.score(experiment, task, f"{system}{suffix}", metric, estimate)
 
+    def score_columns(self, experiment: str, task: str, table: pd.DataFrame) -> None:
+        """Add a row for each cell of a table whose rows are systems and whose columns are metrics."""
+        for metric, column in table.items():
+            self.score_grid(
+                experiment, str(metric).lower().replace(" ", "_"), column.to_frame(task)
+            )
+
     def claims(self, estimates: dict[str, Estimate]) -> None:
         """Give the evidence on claims listed in `params/claims/<notebook>.csv`, by id."""
         tests = listed_claims(self.notebook)["test"]
@@ -148,6 +160,8 @@ class Run:
 
     def table(self, name: str, table: pd.DataFrame, caption: str, digits: int = 1) -> None:
         """Show a table and keep it for the paper. Cells may be `Estimate`s; NaN is a dash."""
+        if table.empty:
+            return
         text = as_text(table, digits)
         caption = self._labelled(caption)
         write_csv(text, self.out / "tables" / f"{name}.csv")

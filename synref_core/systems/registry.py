@@ -1,7 +1,7 @@
 """The systems by name."""
 
 from synref_core.corpus.utterance import map_utterances
-from synref_core.systems import compare, prosodic
+from synref_core.systems import compare, enhanced, prosodic
 from synref_core.systems.system import System
 
 SYSTEMS = {
@@ -12,4 +12,6 @@ SYSTEMS = {
         prosodic.ProsodicFusion,
         uses_references=False,
     ),
+    "enhanced": System(enhanced.describe_enhanced, enhanced.BlockKernel, uses_references=True),
+    "neural": System(enhanced.describe_neural, enhanced.BlockKernel, uses_references=True),
 }

@@ -1,6 +1,7 @@
 """Cross-validation in which every choice is made inside the training folds."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -31,8 +32,8 @@ def cross_validate(
                 f"With some speakers held out, only one class of `{label}` is left to train on. "
                 "Each class needs recordings by two speakers or more."
             )
-    if isinstance(values[0], np.ndarray) and values[0].ndim == 1:
-        values = np.stack(values)  # type: ignore[assignment]  # one array is shared, not copied
+    if np.ndim(values[0]) < 2:  # workers share one array, where they would each copy a list
+        values = np.asarray(values)  # type: ignore[assignment]
     results = spread(_test_fold, splits, make, values, labels, speakers, label="Folds")
     predicted, folds = np.empty_like(labels), np.zeros(len(labels), int)
     for fold, ((_, test), result) in enumerate(zip(splits, results, strict=True), start=1):
@@ -48,6 +49,9 @@ def _test_fold(
     labels: np.ndarray,
     speakers: np.ndarray,
 ) -> np.ndarray:
-    train, test = ([values[row] for row in np.flatnonzero(mask)] for mask in split)
+    train, test = (
+        values[mask] if isinstance(values, np.ndarray) else list(compress(values, mask))
+        for mask in split
+    )
     model = make().fit(train, labels[split[0]], speakers[split[0]])
     return model.classes_[model.decision_function(test).argmax(axis=1)]

@@ -1,5 +1,7 @@
 """What a voice is, and what the engines have in common."""
 
+import ctypes
+import signal
 import subprocess
 import sys
 from abc import ABC, abstractmethod
@@ -17,6 +19,7 @@ Sentence = tuple[str, ...]  # normalised words
 
 PREFIX = Path(sys.prefix)  # a conda environment keeps its engines here, whether or not it is active
 START_SECONDS, SECONDS_PER_WORD = 60.0, 1.0  # an engine that takes longer has hung
+_LIBC = ctypes.CDLL(None)
 
 
 class Spoken(NamedTuple):
@@ -55,7 +58,12 @@ class Voice(ABC):
         limit = START_SECONDS + SECONDS_PER_WORD * sum(map(len, sentences))
         try:
             done = subprocess.run(
-                command, cwd=folder, timeout=limit, capture_output=True, stdin=subprocess.DEVNULL
+                command,
+                cwd=folder,
+                timeout=limit,
+                capture_output=True,
+                stdin=subprocess.DEVNULL,
+                preexec_fn=_end_with_parent if sys.platform == "linux" else None,
             )
         except subprocess.TimeoutExpired:
             raise self.failure(f"gave no answer in {limit:.0f} s") from None
@@ -79,6 +87,10 @@ class Voice(ABC):
             raise self.failure("said nothing")
         # A word that the engine passed over in silence gets an instant after the one before it.
         return np.fmax.accumulate(np.append(0, times.ravel()))[1:].reshape(-1, 2)
+
+
+def _end_with_parent() -> None:
+    _LIBC.prctl(1, signal.SIGKILL)  # 1 is PR_SET_PDEATHSIG
 
 
 def share_time(words: Sequence[str], start: float, end: float) -> list[Word]:

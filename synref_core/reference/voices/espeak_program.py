@@ -6,6 +6,7 @@ first that its process says. This small program therefore forks for each one.
 
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -29,6 +30,7 @@ def say(variant: str, text: str, number: int) -> None:
 if __name__ == "__main__":
     for number, text in enumerate(sys.argv[2:]):
         if os.fork() == 0:
+            signal.alarm(30)  # a fork that hangs must not outlive this program for long
             say(sys.argv[1], text, number)
             os._exit(0)
         if os.wait()[1]:

@@ -1,0 +1,114 @@
+"""Audio to features with the ten voices, each side in a new process with a cold cache."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.measure import Cost, cold_cache, row, time_command
+from synref_core import parallel
+from synref_core.corpus.load import load_corpus
+from synref_core.corpus.utterance import utterances
+from synref_core.features import smile
+from synref_core.features.contours import contrast_contours
+from synref_core.features.extract import corpus_features
+from synref_core.paths import data_folder
+from synref_core.reference import aligner, overlap_add
+from synref_core.reference.voices import ENGINES
+from synref_core.settings.corpus import CremaD, LibriSpeech
+from synref_core.systems.compare import FULL_BLOCKS, default_method
+from synref_core.systems.system import Setup
+
+
+def different_sentences() -> Iterator[dict]:
+    table = load_corpus(LibriSpeech(name="librispeech"), data_folder()).table[::10]
+    plain = _run("plain", table, "waveform")
+    yield _compare(f"{len(table)} LibriSpeech utterances", table, "waveform", plain, "2.5")
+
+
+def repeated_sentences() -> Iterator[dict]:
+    table = load_corpus(CremaD(name="crema-d", actors=2), data_folder()).table
+    plain = _run("plain", table, "waveform")
+    for warp, target in (("waveform", "2.5"), ("frames", "10")):
+        yield _compare(f"{len(table)} CREMA-D clips", table, warp, plain, target)
+
+
+def engine_share() -> Iterator[dict]:
+    table = load_corpus(CremaD(name="crema-d", actors=1), data_folder()).table
+    cost, found = _run("engines", table, "waveform")
+    above = 100 * (cost.cpu / found["inside"] - 1)
+    check = f"{found['inside']:.0f} s of CPU inside the engines; the rest adds {above:.0f} %"
+    yield row(
+        f"{len(table)} CREMA-D clips, `waveform`, one worker", cost, None, "20 % added", check
+    )
+
+
+def _compare(name: str, table: pd.DataFrame, warp: str, plain: tuple, target: str) -> dict:
+    (cost, ours), (plain_cost, theirs) = _run("ours", table, warp), plain
+    agreements = []
+    for file in ours:
+        np.testing.assert_allclose(ours[file]["baseline"], theirs[file]["baseline"], rtol=1e-4)
+        loudness = theirs[file]["loudness"]
+        agreements.append(np.corrcoef(ours[file]["loudness"][: len(loudness)], loudness)[0, 1])
+    assert np.median(agreements) > 0.9
+    check = f"same baseline features; references' loudness correlates {np.median(agreements):.2f}"
+    return row(f"Audio to features: {name}, `{warp}`", cost, plain_cost, target, check)
+
+
+def _run(side: str, table: pd.DataFrame, warp: str) -> tuple[Cost, dict]:
+    with cold_cache() as folder:
+        table.to_pickle(folder / "table.pickle")
+        cost, _ = time_command([sys.executable, "-m", __name__, side, warp, folder])
+        found = pd.read_pickle(folder / "found.pickle")
+        if side == "ours":  # from the cache, after the clock has stopped
+            voices = default_method(Setup(voices="full")).voices
+            for utterance in utterances(table[table["id"].isin(found)]):
+                references = contrast_contours(utterance, voices, warp).references
+                found[utterance.id]["loudness"] = references.mean(axis=0)[:, smile.LOUDNESS]
+        return cost, found
+
+
+def _clock_the_engines() -> dict[str, float]:
+    clock = {"inside": 0.0, "depth": 0}
+
+    def clocked(function: Callable) -> Callable:
+        def wrapper(*arguments: object) -> object:
+            started = sum(os.times()[:4])
+            clock["depth"] += 1
+            try:
+                return function(*arguments)
+            finally:
+                clock["depth"] -= 1
+                clock["inside"] += 0 if clock["depth"] else sum(os.times()[:4]) - started
+
+        return wrapper
+
+    places = [(aligner, "_align"), (aligner, "_learn"), (smile, "contours"), (smile, "_summarise")]
+    places += [(overlap_add, "analyse"), (overlap_add, "_resynthesise")]
+    for owner, name in places + [(engine, "say") for engine in ENGINES.values()]:
+        setattr(owner, name, clocked(getattr(owner, name)))
+    return clock
+
+
+def _side(side: str, warp: str, folder: Path) -> dict:
+    table = pd.read_pickle(folder / "table.pickle")
+    method = default_method(Setup(voices="full", warp=warp))
+    if side == "plain":
+        from benchmarks import plain
+
+        return {one.id: plain.features(one, method) for one in utterances(table)}
+    if side == "engines":
+        parallel.configure(jobs=1)
+        clock = _clock_the_engines()
+        corpus_features(table, method, FULL_BLOCKS)
+        return clock
+    batch = corpus_features(table, method, FULL_BLOCKS)
+    return dict(zip(batch.table["id"], batch.values, strict=True))
+
+
+if __name__ == "__main__":
+    side, warp, folder = sys.argv[1:]
+    pd.to_pickle(_side(side, warp, Path(folder)), Path(folder, "found.pickle"))

@@ -1,0 +1,126 @@
+"""The blocks of features that the `enhanced` and `neural` systems use.
+
+The references serve twice. *Unaligned*, they are summarised just as the recording is, which says
+what the words alone do to each feature (`expected:<block>`). *Aligned*, they give the blocks
+`agreement`, `residual` and `timing`.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from scipy.signal import lfilter
+
+from synref_core import cache
+from synref_core.corpus.audio import HOP
+from synref_core.corpus.utterance import Utterance
+from synref_core.features import smile, summaries
+from synref_core.features.contours import (
+    Contrast,
+    contrast_key,
+    recording_contours,
+    reference_arrays,
+)
+from synref_core.features.extract import baseline_features
+from synref_core.features.prosody import prosody_track, track_prosody
+from synref_core.reference.family import build_family, sentence_of, spans_of, timed_words
+from synref_core.reference.speech import Speech, speak
+from synref_core.reference.voices import Sentence, Voice
+
+EXPECTED = "expected:"
+ALIGNED = ("agreement", "residual", "timing")
+_MARGIN = 35  # frames of quiet on each side of a voice's words
+_REFERENCE_GAIN = 0.6  # natural contours follow the voices' only in part
+
+
+def own_blocks(utterance: Utterance) -> cache.Arrays:
+    """What needs no reference."""
+    return cache.cached(
+        "summaries",
+        contrast_key(utterance, (), ""),
+        lambda: _summarise(
+            recording_contours(utterance),
+            spans_of(timed_words(utterance)),
+            baseline_features(utterance),
+            prosody_track(utterance),
+        ),
+    )
+
+
+def reference_blocks(utterance: Utterance, voices: Sequence[Voice], warp: str) -> cache.Arrays:
+    def compute() -> cache.Arrays:
+        recording = recording_contours(utterance)
+        arrays = reference_arrays(build_family(utterance, voices), warp, len(recording))
+        return aligned_blocks(Contrast(recording, **arrays))
+
+    aligned = cache.cached("aligned", contrast_key(utterance, voices, warp), compute)
+    return aligned | expected_blocks(tuple(voices), sentence_of(utterance))
+
+
+def aligned_blocks(contrast: Contrast) -> cache.Arrays:
+    part = summaries.spoken_part(contrast.spans, len(contrast.recording))
+    frames = summaries.standard_frames(contrast.recording)[part]
+    reference = np.mean([summaries.standard_frames(x[part]) for x in contrast.references], axis=0)
+    voiced = frames[:, summaries.VOICED] > 0
+    return {
+        "agreement": summaries.agreement(frames, reference),
+        "residual": summaries.statistics(frames - _REFERENCE_GAIN * reference, voiced),
+        "timing": summaries.timing(contrast.spans, contrast.durations, contrast.rate),
+    }
+
+
+@lru_cache(maxsize=256)
+def expected_blocks(voices: tuple[Voice, ...], words: Sentence) -> cache.Arrays:
+    def of_voice(voice: Voice) -> cache.Arrays:
+        key = voice.id, voice.version, words, cache.versions("opensmile", "praat-parselmouth")
+        return cache.cached("expected", key, lambda: _summarise_voice(speak(voice, words)))
+
+    return typical([of_voice(voice) for voice in voices])
+
+
+def typical(members: Sequence[cache.Arrays]) -> cache.Arrays:
+    """The median of a family's summaries, under the names of expected blocks."""
+    return {
+        EXPECTED + name: np.median([one[name] for one in members], axis=0) for name in members[0]
+    }
+
+
+def in_a_room(speech: Speech) -> np.ndarray:
+    """The voice's words over a low rumble: clean silence makes features unlike any recording's."""
+    samples = np.pad(
+        speech.clean[speech.spans[0, 0] * HOP : speech.spans[-1, 1] * HOP], _MARGIN * HOP
+    )
+    rumble = lfilter([1.2e-3], [1, -0.97], np.random.default_rng(0).standard_normal(len(samples)))
+    return (samples + rumble).astype(np.float32)
+
+
+def without_references(blocks: cache.Arrays) -> cache.Arrays:
+    return {k: v for k, v in blocks.items() if k not in ALIGNED and not k.startswith(EXPECTED)}
+
+
+def as_records(blocks: cache.Arrays) -> np.ndarray:
+    """Join blocks, of one utterance or of many, into one array with a field for each."""
+    names = sorted(blocks)
+    fields = [(name, np.float32, blocks[name].shape[-1:]) for name in names]
+    records = np.empty(blocks[names[0]].shape[:-1], fields)
+    for name in names:
+        records[name] = blocks[name]
+    return records
+
+
+def _summarise_voice(speech: Speech) -> cache.Arrays:
+    samples = in_a_room(speech)
+    contours, spans = smile.contours(samples), speech.spans - speech.spans[0, 0] + _MARGIN
+    return _summarise(contours, spans, smile.functionals(contours), track_prosody(samples))
+
+
+def _summarise(
+    contours: np.ndarray, spans: np.ndarray, compare: np.ndarray, track: np.ndarray
+) -> cache.Arrays:
+    frames = summaries.standard_frames(contours)[summaries.spoken_part(spans, len(contours))]
+    return {
+        "compare": compare,
+        "statistics": summaries.statistics(frames, frames[:, summaries.VOICED] > 0),
+        "probes": summaries.probes(frames),
+        "prosody": summaries.prosody(track),
+    }
