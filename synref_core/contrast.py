@@ -18,12 +18,14 @@ from synref_core.defaults import RECOGNISER, VOICES
 from synref_core.errors import SynrefError, UtteranceError
 from synref_core.features.contours import Contrast, recording_contours, reference_arrays
 from synref_core.paths import replacing
-from synref_core.reference.family import build_family
+from synref_core.reference.family import build_family, sentence_of
+from synref_core.reference.speech import speak_ahead
 from synref_core.reference.voices import family
 from synref_core.report.contrast import render_page
 from synref_core.report.spreadsheet import write_csv
 
 WARP = "frames"
+_WORTH_WORKERS = 50  # words; fewer are synthesised sooner than workers start
 _FILES = ("report.html", "words.csv", "frames.csv", "words.TextGrid")
 
 
@@ -101,7 +103,10 @@ def contrast_recording(
         recording = recording_contours(Utterance(path.name, str(path)))
         speakers = family(voices)
         said = _recognise(path, recogniser) if text is None else text
-        built = build_family(Utterance(path.name, str(path), said), speakers)
+        utterance = Utterance(path.name, str(path), said)
+        if len(sentence := sentence_of(utterance)) > _WORTH_WORKERS:
+            speak_ahead(speakers, [sentence])
+        built = build_family(utterance, speakers)
     except UtteranceError as error:
         raise SynrefError(f"{path}: {error}.") from error
     aligned = {voice.id: built.aligned_audio(index) for index, voice in enumerate(speakers)}

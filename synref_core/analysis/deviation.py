@@ -8,6 +8,7 @@ and is scaled by how much neutral readers vary. The deviation pools the three sc
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
@@ -192,10 +193,10 @@ def _middle(values: np.ndarray, share: float) -> list[float]:
 def _false_alarms(sentences: Sequence[Measures], speakers: pd.Series) -> dict[str, float]:
     folds, flags = pd.factorize(speakers, sort=True)[0] % _FOLDS, []
     for fold in np.unique(folds):
-        training = [sentences[row] for row in np.flatnonzero(folds != fold)]
+        training = list(compress(sentences, folds != fold))
         model = WordModel.fit(training)
         limit = _threshold(model, training)
-        flags += [model.deviations(sentences[row]) > limit for row in np.flatnonzero(folds == fold)]
+        flags += [model.deviations(one) > limit for one in compress(sentences, folds == fold)]
     return {
         "words": 100 * float(np.concatenate(flags).mean()),
         "sentences": 100 * float(np.mean([words.any() for words in flags])),

@@ -17,10 +17,10 @@ from synref_core.report.pages import data_uri, templates
 _PIXELS_PER_SECOND = 200  # at least; a longer chart scrolls
 _LISTED_WORDS = 25
 # Each panel's unit, the step between its ticks, and the range that it always shows.
-_PANELS = {
+_PANELS: dict[str, tuple[str, int, tuple[float, float]]] = {
     "pitch": ("semitones from the speaker's median", 6, (-6, 6)),
     "loudness": ("dB from the speaker's median", 10, (-20, 10)),
-    "rate": ("against the voices, with the speaker's median as ×1", 1, (-1, 1)),
+    "rate": ("over the voices', ×1 at the median", 1, (-1, 1)),
 }
 
 
