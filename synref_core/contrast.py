@@ -11,8 +11,9 @@ import pandas as pd
 from synref_core.analysis.cues import Track, measure, tracks
 from synref_core.analysis.deviation import Neutral, judge_whole, judge_words
 from synref_core.corpus.audio import FRAME_RATE, SAMPLE_RATE, write_audio
+from synref_core.corpus.pretrained import INSTALL, has_neural_extra
 from synref_core.corpus.textgrid import write_textgrid
-from synref_core.corpus.transcribe import INSTALL, can_transcribe, transcribe
+from synref_core.corpus.transcribe import transcribe
 from synref_core.corpus.utterance import Utterance, Word, make_table
 from synref_core.defaults import RECOGNISER, VOICES
 from synref_core.errors import SynrefError, UtteranceError
@@ -139,7 +140,7 @@ def outputs(folder: str | Path, audio: str | Path, voices: Sequence[str]) -> lis
 
 
 def _recognise(path: Path, recogniser: str) -> str:
-    if not can_transcribe():
+    if not has_neural_extra():
         raise SynrefError(f"Give the words of {path.name} with --text, or {INSTALL}.")
     table = make_table([{"id": path.name, "path": str(path)}])
     return transcribe(table, recogniser)["text"].item()

@@ -2,15 +2,17 @@
 
 import multiprocessing
 import os
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
+from joblib.externals.loky import process_executor
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
@@ -46,9 +48,9 @@ def spread(
     calls = (delayed(_in_worker)({} if jobs == 1 else folders, work, x, *shared) for x in items)
     # One BLAS thread everywhere: sums then round alike, whatever the number of workers.
     with _on_cluster(cluster) if cluster else _locally(), threadpool_limits(1):
-        results = Parallel(jobs, return_as="generator", timeout=None if jobs == 1 else timeout)(
-            calls
-        )
+        start = Parallel(jobs, return_as="generator", timeout=None if jobs == 1 else timeout)
+        with nullcontext() if jobs == 1 or cluster else _ignoring_ctrl_c():
+            results = start(calls)
         try:
             return list(tqdm(results, label, len(items), leave=False, delay=1, mininterval=1))
         except (TimeoutError, multiprocessing.TimeoutError):
@@ -63,7 +65,7 @@ def _in_worker(folders: dict[str, str], work: Callable[..., Result], *arguments:
 @contextmanager
 def _locally() -> Iterator[None]:
     try:
-        with parallel_config("loky", inner_max_num_threads=1, initializer=_end_with_parent):
+        with parallel_config("loky", inner_max_num_threads=1, initializer=_start_worker):
             yield
     except BrokenExecutor:
         raise SynrefError(
@@ -71,8 +73,24 @@ def _locally() -> Iterator[None]:
         ) from None
 
 
-def _end_with_parent() -> None:
-    def watch(parent: int) -> None:
+@contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """Workers that start meanwhile inherit this, so only the caller reports it and stops them."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _start_worker() -> None:
+    # loky would take a loaded voice or encoder for a leak, and restart the worker again and again.
+    process_executor._MAX_MEMORY_LEAK_SIZE = 3e9
+
+    def watch(parent: int) -> None:  # a killed run must leave no worker behind
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)

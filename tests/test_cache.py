@@ -26,8 +26,7 @@ def test_a_damaged_entry_is_computed_again(place, truncate):
     content[int(place * len(content))] ^= 0xFF
     path.write_bytes(content[: int(place * len(content))] if truncate else content)
     found = cache.cached("test", "damaged", lambda: {"values": VALUES, "more": VALUES})
-    assert {name: list(one) for name, one in found.items()} == dict.fromkeys(found, list(VALUES))
-    assert set(found) == {"values", "more"}
+    np.testing.assert_equal(found, {"values": VALUES, "more": VALUES})
 
 
 def test_keys_see_the_whole_of_large_values():

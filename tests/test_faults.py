@@ -1,4 +1,4 @@
-"""Whatever goes wrong, a run ends as a clean one would or with a clear error, leaving no process."""
+"""After any fault, a run ends as a clean one would or with a clear error, leaving no process."""
 
 import errno
 import os
@@ -28,7 +28,8 @@ from synref_core.features.extract import corpus_features, stack_blocks
 from synref_core.systems.compare import default_method
 from synref_core.systems.system import Setup
 parallel.configure(jobs=2)
-batch = corpus_features(pandas.read_pickle(sys.argv[1]), default_method(Setup(voices={SETUP.voices})))
+method = default_method(Setup(voices={SETUP.voices}))
+batch = corpus_features(pandas.read_pickle(sys.argv[1]), method)
 numpy.savez(sys.argv[2], **stack_blocks(batch.values))
 """
 

@@ -9,7 +9,8 @@ from typing import Literal
 import pandas as pd
 
 from synref_core.corpus.manifest import read_manifest
-from synref_core.corpus.transcribe import INSTALL, can_transcribe, lacks_text, transcribe
+from synref_core.corpus.pretrained import INSTALL, has_neural_extra
+from synref_core.corpus.transcribe import lacks_text, transcribe
 from synref_core.corpus.utterance import Corpus, exclusions, make_table
 from synref_core.errors import SynrefError
 
@@ -58,7 +59,7 @@ def after(corpus: Corpus, table: pd.DataFrame, excluded: pd.DataFrame) -> Corpus
 def with_text(corpus: Corpus, recogniser: str, otherwise: str = "") -> Corpus:
     """Recognise missing transcripts if possible. `otherwise` tells how to do without them."""
     lacking = lacks_text(corpus.table)
-    if can_transcribe() or not lacking.any():
+    if has_neural_extra() or not lacking.any():
         return replace(corpus, table=transcribe(corpus.table, recogniser))
     cure = f"Give the text, or {INSTALL}{otherwise and ', or '}{otherwise}"
     if lacking.all():

@@ -28,15 +28,16 @@ def run(arguments: argparse.Namespace) -> int:
     from synref_core import parallel
     from synref_core.check import ERROR, WARNING, check_corpus
     from synref_core.corpus.manifest import read_manifest
-    from synref_core.corpus.transcribe import INSTALL, can_transcribe, lacks_text
+    from synref_core.corpus.pretrained import INSTALL, has_neural_extra
+    from synref_core.corpus.transcribe import lacks_text
     from synref_core.systems.registry import SYSTEMS
 
     parallel.configure(arguments.jobs)
     corpus = read_manifest(arguments.corpus)
     label, general = _named_things(corpus, arguments)
     needs_text = not arguments.system or SYSTEMS[arguments.system].uses_references
-    cure = "the text will be recognised" if can_transcribe() else f"give the text, or {INSTALL}"
-    severity = WARNING if can_transcribe() else ERROR
+    cure = "the text will be recognised" if has_neural_extra() else f"give the text, or {INSTALL}"
+    severity = WARNING if has_neural_extra() else ERROR
     if needs_text and len(corpus.table) and lacks_text(corpus.table).all():
         needs_text = False
         problem = f"no transcripts; for a system that uses references, {cure}"

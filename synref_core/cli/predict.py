@@ -5,7 +5,6 @@ A recording that cannot be used gets a row with its problem, and makes the exit 
 
 import argparse
 import sys
-import tempfile
 from pathlib import Path
 
 from synref_core.cli import options
@@ -32,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     from synref_core import parallel
     from synref_core.api.classify import predict
     from synref_core.api.inputs import recordings
-    from synref_core.report.spreadsheet import write_csv
+    from synref_core.report.spreadsheet import csv_bytes
 
     files, texts = arguments.audio, arguments.text or [""]
     if not any(Path(name).suffix.lower() in _TABLES for name in files):
@@ -43,9 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise SynrefError("A manifest comes alone, with no other file and no --text.")
     parallel.configure(arguments.jobs)
     made = predict(arguments.model, source, arguments.recogniser)
-    with tempfile.TemporaryDirectory() as folder:
-        write_csv(made, path := Path(folder, "predictions.csv"))
-        sys.stdout.buffer.write(path.read_bytes())
+    sys.stdout.buffer.write(csv_bytes(made))
     failed = made[made["problem"] != ""]
     for file, problem in zip(failed["file"], failed["problem"], strict=True):
         print(f"synref: {file}: {problem}", file=sys.stderr)

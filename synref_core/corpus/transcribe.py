@@ -3,25 +3,18 @@
 import sys
 from contextlib import suppress
 from functools import cache, partial
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from synref_core.cache import cached, file_digest, versions
+from synref_core.cache import cached
 from synref_core.corpus.audio import SAMPLE_RATE
+from synref_core.corpus.pretrained import INSTALL, has_neural_extra, loading, model_key
 from synref_core.corpus.utterance import Utterance, utterances
 from synref_core.defaults import RECOGNISER
 from synref_core.errors import SynrefError, UtteranceError
-
-INSTALL = "install the recogniser, synref's `neural` extra, with `pip install torch transformers`"
-
-
-def can_transcribe() -> bool:
-    return all(map(find_spec, ("torch", "transformers")))
 
 
 def lacks_text(table: pd.DataFrame) -> pd.Series:
@@ -40,14 +33,14 @@ def transcribe(table: pd.DataFrame, model: str = RECOGNISER) -> pd.DataFrame:
     wanted = table[lacks_text(table)]
     if wanted.empty:
         return table
-    if not can_transcribe():
+    if not has_neural_extra():
         raise SynrefError(f"{wanted['id'].iloc[0]} has no transcript. Give one, or {INSTALL}.")
     print(
         f"No transcript for {len(wanted)} of {len(table)} utterances: "
         f"their text is recognised by {model}, and may be wrong.",
         file=sys.stderr,
     )
-    key = _model_key(model)
+    key = model_key(model)
     # One process, since each worker would hold its own copy of the model.
     progress = tqdm(utterances(wanted), "Recognising", leave=False, delay=1, mininterval=1)
     for row, utterance in zip(wanted.index, progress, strict=True):
@@ -56,12 +49,6 @@ def transcribe(table: pd.DataFrame, model: str = RECOGNISER) -> pd.DataFrame:
             found = cached("recognised", (utterance.audio_key(), key), recognise)
             table.loc[row, ["text", "recognised"]] = str(found["text"]), True
     return table
-
-
-def _model_key(model: str) -> tuple:
-    folder = Path(model)
-    files = sorted(filter(Path.is_file, folder.iterdir())) if folder.is_dir() else []
-    return model, [file_digest(file) for file in files], versions("transformers", "torch")
 
 
 def _recognise(utterance: Utterance, model: str) -> dict[str, np.ndarray]:
@@ -86,19 +73,8 @@ def _recognise(utterance: Utterance, model: str) -> dict[str, np.ndarray]:
 
 @cache
 def _load(model: str) -> tuple[Any, Any]:
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    try:
-        if transformers.AutoConfig.from_pretrained(model, trust_remote_code=False).model_type != (
-            "whisper"
-        ):
+    with loading(model, "recogniser") as transformers:
+        if transformers.AutoConfig.from_pretrained(model).model_type != "whisper":
             raise ValueError("it is not a Whisper model")
         network = transformers.WhisperForConditionalGeneration.from_pretrained(model)
         return transformers.WhisperProcessor.from_pretrained(model), network.float()
-    except Exception as error:  # the hub's client has no one type for a failed download
-        cause = str(error).partition("\n")[0].rstrip(".")
-        raise SynrefError(
-            f"Cannot load the recogniser {model}: {cause}. "
-            f"Name a Whisper model, such as {RECOGNISER}, or a folder that holds one."
-        ) from error

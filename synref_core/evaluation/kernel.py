@@ -6,8 +6,8 @@ import numpy as np
 from scipy import linalg
 
 LANDMARKS = 2500  # up to this many rows the fit is exact; beyond, its cost grows linearly
-PENALTIES = (0.3, 0.1, 1.0)  # the first wins a tie
-GAMMA = 0.5  # for rows whose mean squared length is 1
+PENALTIES = (0.2, 0.1, 0.4)  # the first wins a tie
+GAMMA = 0.35  # for rows whose mean squared length is 1
 
 
 class KernelRidge(NamedTuple):
@@ -42,10 +42,11 @@ def fit_kernel_ridge(rows: np.ndarray, codes: np.ndarray, speakers: np.ndarray) 
         return linalg.cho_solve(factor, mapped[train].T @ targets[train], check_finite=False)
 
     def held_out_error(penalty: float) -> float:
-        return sum(
-            np.sum((mapped[fold] @ solve(gram - own, ~fold, penalty) - targets[fold]) ** 2)
-            for fold, own in zip(folds, grams, strict=True)
-        )
+        wrong = np.zeros(len(codes), bool)
+        for fold, own in zip(folds, grams, strict=True):
+            scores = mapped[fold] @ solve(gram - own, ~fold, penalty)
+            wrong[fold] = scores.argmax(axis=1) != codes[fold]
+        return float(np.sum(roots[wrong] ** 2))
 
     weights = solve(gram, slice(None), min(PENALTIES, key=held_out_error))
     return KernelRidge(landmarks, linalg.solve_triangular(root.T, weights))

@@ -56,11 +56,12 @@ class Arena:
         rows = self.table[["id", "speaker", self.label]]
         key = make.__name__, values, rows, splits, cache.versions("scikit-learn", "scipy")
 
-        def compute() -> cache.Arrays:
+        def compute() -> np.ndarray:
             found = cross_validate(make, values, self.table, self.label, splits)
-            return {column: found[column].to_numpy(str) for column in found}
+            return found.to_numpy(str)
 
-        return pd.DataFrame(cache.cached("predictions", key, compute))
+        columns = ["file", "speaker", "truth", "predicted", "fold"]
+        return pd.DataFrame(cache.cached_array("predictions", key, compute), columns=columns)
 
     def predict_blocks(self, blocks: cache.Arrays, protocol: str) -> pd.DataFrame:
         return self.predict(as_records(blocks), protocol)

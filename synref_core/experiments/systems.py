@@ -19,7 +19,6 @@ from synref_core.systems.compare import FULL_BLOCKS, SelectedSVM
 Predictions = dict[str, dict[str, pd.DataFrame]]  # by system, then by protocol
 PLAIN = "enhanced without references"
 LAST_DESIGN_ACTOR = "1030"  # of CREMA-D; our systems were designed on the actors up to this one
-_ENCODER = ("encoder", EXPECTED + "encoder")
 
 
 def bench_blocks(bench: Bench, table: pd.DataFrame) -> Arrays:
@@ -29,7 +28,7 @@ def bench_blocks(bench: Bench, table: pd.DataFrame) -> Arrays:
 
 
 def without_encoder(blocks: Arrays) -> Arrays:
-    return {name: values for name, values in blocks.items() if name not in _ENCODER}
+    return {name: values for name, values in blocks.items() if "encoder" not in name}
 
 
 def run_systems(arena: Arena, bench: Bench, blocks: Arrays) -> Predictions:
@@ -42,7 +41,7 @@ def run_systems(arena: Arena, bench: Bench, blocks: Arrays) -> Predictions:
         "enhanced": without_encoder(blocks),
     }
     if "encoder" in blocks:
-        ours["encoder alone"] = {"encoder": blocks["encoder"]}
+        ours["encoder alone"] = {k: v for k, v in blocks.items() if k.startswith("encoder")}
         ours["neural without references"] = without_references(blocks)
         ours["neural"] = blocks
     found: Predictions = {}
@@ -138,7 +137,7 @@ def sentence_naming(arena: Arena, bench: Bench, blocks: Arrays) -> pd.DataFrame:
         return pd.DataFrame()
     halves = arena.study.beyond.model_copy(update={"speaker_folds": 2})
     naming = Arena(table, arena.study.model_copy(update={"beyond": halves}), "sentence")
-    sets = {name: {name: values} for name, values in bench_blocks(bench, arena.table).items()}
+    sets = {name: {"compare": values} for name, values in bench_blocks(bench, arena.table).items()}
     sets |= {
         PLAIN: without_references(without_encoder(blocks)),
         "enhanced": without_encoder(blocks),

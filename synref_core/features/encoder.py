@@ -20,23 +20,17 @@ _LONGEST = 30 * SAMPLE_RATE  # Whisper knows no later position
 
 
 def encoder_blocks(utterance: Utterance, voices: Sequence[Voice], encoder: str) -> Arrays:
-    """The recording's `encoder` block, and what the voices lead us to expect of it."""
-    key, words = model_key(encoder), sentence_of(utterance)
-    own = cached_array(
-        "encoder", (utterance.audio_key(), key), lambda: _pool(utterance.audio(), encoder)
-    )
+    """The recording's two blocks, and what the voices lead us to expect of them."""
+    words = sentence_of(utterance)
+
+    def blocks(key: tuple, audio: Callable[[], np.ndarray]) -> Arrays:
+        pooled = cached_array("encoder", (*key, model_key(encoder)), lambda: _pool(audio(), encoder))
+        return {"encoder": pooled[:, 0].ravel(), "encoder_spread": pooled[:, 1].ravel()}
 
     def of_voice(voice: Voice) -> Arrays:
-        def compute() -> np.ndarray:
-            return _pool(in_a_room(speak(voice, words)), encoder)
+        return blocks((voice.id, voice.version, words), lambda: in_a_room(speak(voice, words)))
 
-        return {
-            "encoder": cached_array(
-                "encoder", (voice.id, voice.version, words, key), compute
-            ).ravel()
-        }
-
-    return {"encoder": own.ravel(), **typical([of_voice(voice) for voice in voices])}
+    return blocks((utterance.audio_key(),), utterance.audio) | typical(list(map(of_voice, voices)))
 
 
 def _pool(samples: np.ndarray, encoder: str) -> np.ndarray:

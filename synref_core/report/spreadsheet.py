@@ -12,13 +12,18 @@ _FORMULA = re.compile(r"\s*[=@]|[\t\r]|\s*[+-](?![\d.,\s\[\]+%-]*$)")
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Write `table` without its index; text that a spreadsheet would run gets an apostrophe."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(csv_bytes(table))
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    """`table` without its index. Text that a spreadsheet would run gets an apostrophe."""
     safe = table.rename(columns=_as_text)
     for position, dtype in enumerate(safe.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             safe.isetitem(position, safe.iloc[:, position].map(_as_text))
-    with replacing(path) as scratch:
-        safe.to_csv(scratch, index=False, float_format="%.6g", lineterminator="\n")
+    text = safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")
+    return text.encode(errors="backslashreplace")  # a file's name need not be valid text
 
 
 def _as_text(value: Any) -> Any:

@@ -65,7 +65,7 @@ def main() -> None:
         folder = execute(arguments.study, arguments.data, arguments.out, tuple(arguments.only))
     except SynrefError as error:
         sys.exit(f"synref: {error}")
-    print(folder / "paper.html")
+    print(folder if arguments.only else folder / "paper.html")
 
 
 if __name__ == "__main__":

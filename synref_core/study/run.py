@@ -142,7 +142,7 @@ class Run:
             self.score(experiment, task, f"{system}{suffix}", metric, estimate)
 
     def score_columns(self, experiment: str, task: str, table: pd.DataFrame) -> None:
-        """Add a row for each cell of a table whose rows are systems and whose columns are metrics."""
+        """Like `score_grid`, for a table whose columns are metrics."""
         for metric, column in table.items():
             self.score_grid(
                 experiment, str(metric).lower().replace(" ", "_"), column.to_frame(task)

@@ -13,6 +13,7 @@ from synref_core.defaults import VOICES
 from synref_core.features.contours import contrast_contours, recording_contours
 from synref_core.features.neutral import SHIPPED_PRIOR
 from synref_core.features.normalise import global_covariance
+from synref_core.features.summaries import SHIPPED_BASIS, fit_basis
 from synref_core.paths import data_folder
 from synref_core.reference.family import prepare, timed_words
 from synref_core.reference.voices import Voice, family
@@ -25,6 +26,7 @@ def refit() -> None:
     contours = map_utterances(recording_contours, table, label="Contours").values
     sizes = Whitening().window_frames, Whitening().global_windows
     np.save(SHIPPED_PRIOR, global_covariance(contours, *sizes, seed=0))
+    np.savez_compressed(SHIPPED_BASIS, allow_pickle=False, **fit_basis(contours))
     fit_neutral(table, family(VOICES)).save(SHIPPED)
 
 

@@ -16,7 +16,12 @@ from synref_core.reference.family import prepare
 from synref_core.reference.voices import Voice, family
 from synref_core.systems.system import Setup
 
-_WEIGHTS = {"timing": 0.2, "encoder": 6.0}  # of a block in the distance; the others have 1
+# Each block's say in the distance between two utterances.
+_WEIGHTS = {
+    **{"compare": 2.0, "probes": 2.0, "statistics": 1.0, "prosody": 1.0},
+    **{"agreement": 0.5, "residual": 0.5, "timing": 0.2},
+    **{"encoder": 9.0, "encoder_spread": 3.0},
+}
 
 
 def describe_enhanced(table: pd.DataFrame, setup: Setup, encoder: str = "") -> Batch[np.void]:
@@ -78,7 +83,7 @@ class _Scaling(NamedTuple):
 
 
 class BlockKernel(ClassifierMixin, BaseEstimator):
-    """Kernel ridge on records of feature blocks, in which each block has an equal say.
+    """Kernel ridge on records of feature blocks, each scaled robustly and then weighed.
 
     Where a block has an `expected:` twin, what that predicts of it is subtracted first.
     """
@@ -126,11 +131,11 @@ class BlockKernel(ClassifierMixin, BaseEstimator):
         }
 
     def _rows(self, records: np.ndarray) -> np.ndarray:
-        total = sum(_WEIGHTS.get(name, 1) for name in self.scalings_)
+        total = sum(_WEIGHTS[name] for name in self.scalings_)
         return np.hstack(
             [
                 self.scalings_[name].apply(own, expected)
-                * (_WEIGHTS.get(name, 1) / total / own.shape[1]) ** 0.5
+                * (_WEIGHTS[name] / total / own.shape[1]) ** 0.5
                 for name, (own, expected) in self._pairs(records).items()
             ],
             dtype=np.float32,

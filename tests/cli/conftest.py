@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from synref_core.cli import main
-from synref_core.corpus import transcribe
+from synref_core.corpus import pretrained
 from synref_core.corpus.audio import write_audio
 
 
@@ -31,7 +31,7 @@ def synref(capsys, tmp_path, monkeypatch):
 
 @pytest.fixture
 def no_whisper(monkeypatch):
-    monkeypatch.setattr(transcribe, "find_spec", lambda name: None)
+    monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
 
 
 @pytest.fixture(scope="session")

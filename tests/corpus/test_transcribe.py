@@ -8,13 +8,14 @@ from synref_core.corpus import transcribe as module
 from synref_core.corpus.audio import SAMPLE_RATE, read_audio, write_audio
 from synref_core.corpus.librispeech import read_librispeech
 from synref_core.corpus.load import load_corpus
+from synref_core.corpus.pretrained import has_neural_extra
 from synref_core.corpus.text import normalise
-from synref_core.corpus.transcribe import can_transcribe, transcribe
+from synref_core.corpus.transcribe import transcribe
 from synref_core.errors import SynrefError
 from synref_core.settings.corpus import Manifest
 
 TINY = "openai/whisper-tiny"
-needs_whisper = pytest.mark.skipif(not can_transcribe(), reason="needs the `neural` extra")
+needs_whisper = pytest.mark.skipif(not has_neural_extra(), reason="needs the `neural` extra")
 
 
 def test_without_the_extra_only_missing_text_is_an_error(monkeypatch):
