@@ -20,3 +20,5 @@ regions:
   valence: [-0.25, 0.25]
 ratios:
   sentences: 60
+beyond:
+  transcript_clips: 60

@@ -24,7 +24,9 @@ def encoder_blocks(utterance: Utterance, voices: Sequence[Voice], encoder: str) 
     words = sentence_of(utterance)
 
     def blocks(key: tuple, audio: Callable[[], np.ndarray]) -> Arrays:
-        pooled = cached_array("encoder", (*key, model_key(encoder)), lambda: _pool(audio(), encoder))
+        pooled = cached_array(
+            "encoder", (*key, model_key(encoder)), lambda: _pool(audio(), encoder)
+        )
         return {"encoder": pooled[:, 0].ravel(), "encoder_spread": pooled[:, 1].ravel()}
 
     def of_voice(voice: Voice) -> Arrays:

@@ -1,4 +1,4 @@
-"""Result tables as text, HTML and LaTeX."""
+"""Result tables as text, HTML, Markdown and LaTeX."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -57,6 +57,11 @@ def table_html(caption: str, columns: Sequence[str], rows: Sequence[Sequence[str
         "<table><caption>{}</caption><thead><tr>{}</tr></thead><tbody>{}</tbody></table>"
     )
     return table.format(caption, head, body)
+
+
+def table_markdown(text: pd.DataFrame) -> str:
+    lines = [list(text.columns), ["---"] * text.shape[1], *text.to_numpy()]
+    return "".join(f"| {' | '.join(c.replace('|', '&#124;') for c in line)} |\n" for line in lines)
 
 
 def table_latex(caption: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

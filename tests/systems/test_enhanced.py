@@ -89,7 +89,9 @@ def test_the_encoder_on_thirty_seconds_is_whispers_own(simulated):
     samples = np.random.default_rng(0).normal(0, 0.05, 30 * 16_000).astype(np.float32)
     extractor = transformers.AutoFeatureExtractor.from_pretrained(name)
     inputs = extractor(samples, sampling_rate=16_000, return_tensors="pt")
-    stock = transformers.AutoModel.from_pretrained(name).encoder(**inputs, output_hidden_states=True)
+    stock = transformers.AutoModel.from_pretrained(name).encoder(
+        **inputs, output_hidden_states=True
+    )
     expected = [state[0].mean(dim=0).detach().numpy() for state in stock.hidden_states[1:3]]
     np.testing.assert_allclose(_pool(samples, name)[:, 0], expected, atol=1e-3)
     record = describe_neural(simulated[:1], Setup(voices="flite:slt", encoder=name)).values[0]

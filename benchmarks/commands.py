@@ -1,0 +1,57 @@
+"""Each command as users call it, on an input and on one ten times its size."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measure import cold_cache, row, time_command
+from synref_core.corpus.audio import SAMPLE_RATE, write_audio
+from synref_core.corpus.load import load_corpus
+from synref_core.corpus.utterance import utterances
+from synref_core.paths import data_folder
+from synref_core.settings.corpus import CremaD, LibriSpeech
+
+SYNREF = Path(sys.executable).with_name("synref")
+
+
+def crema_d_manifest(folder: Path, actors: int, every: int = 1) -> Path:
+    table = load_corpus(CremaD(name="crema-d", actors=actors), data_folder()).table[::every]
+    rows = table.assign(file=table["path"])[["file", "speaker", "emotion", "text"]]
+    rows.to_csv(folder / "manifest.csv", index=False)
+    return folder / "manifest.csv"
+
+
+def one_recording() -> Iterator[dict]:
+    yield row("`--help`", time_command([SYNREF, "--help"])[0], target="at once")
+    takes = utterances(load_corpus(LibriSpeech(name="librispeech"), data_folder()).table)[40:]
+    for count, target in ((1, "5 s"), (10, "")):
+        with cold_cache() as folder:
+            samples = np.concatenate([take.audio() for take in takes[:count]])
+            write_audio(folder / "clip.wav", samples)
+            text = " ".join(take.text for take in takes[:count])
+            cost, _ = time_command(
+                [SYNREF, "contrast", "clip.wav", "--text", text, "--out", "out"], folder
+            )
+            yield row(
+                f"`contrast`, {len(samples) / SAMPLE_RATE:.0f} s of speech", cost, None, target
+            )
+
+
+def corpora() -> Iterator[dict]:
+    """The commands run in this order on one cache, as in a user's session; it starts cold."""
+    label = ["--label", "emotion"]
+    for every in (10, 1):
+        with cold_cache() as folder:
+            manifest = crema_d_manifest(folder, 5, every)
+            clips = len(manifest.read_text().splitlines()) - 1
+            for command in (
+                ["check", manifest],
+                ["evaluate", manifest, *label],
+                ["train", manifest, *label, "--out", "model.synref"],
+                ["predict", "model.synref", manifest],
+                ["features", manifest, "--warp", "frames", "--out", "features.parquet"],
+            ):
+                cost, _ = time_command([SYNREF, *command], folder)
+                yield row(f"`{command[0]}`, {clips} clips", cost)
