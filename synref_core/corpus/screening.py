@@ -18,11 +18,16 @@ def screen(corpus: Corpus, faults: dict[str, str] | None = None) -> Corpus:
     """Move missing, unreadable, silent, too short, too long and duplicate audio to `excluded`.
 
     Rows whose ids are in `faults` go there too. Where the table has a `row`,
-    each reason starts with it. The rest gain `sentence`: the normalised text, or "" if none.
+    each reason starts with it. The rest gain `sentence`: the normalised words, or "" if none.
     """
     table = corpus.table.reset_index(drop=True)
-    sentences = {text: _sentence(text) for text in table["text"].unique()}
-    table["sentence"] = table["text"].map(sentences)
+    said = [
+        " ".join(word.text for word in words) if words else text
+        for text, words in zip(table["text"], table["words"], strict=True)
+    ]
+    table["sentence"] = pd.Series(said, dtype=str).map(
+        {text: _sentence(text) for text in set(said)}
+    )
     key = [_content_key(utterance) for utterance in utterances(table)], versions("soundfile", "av")
     prints, audio_faults = cached_array("screening", key, lambda: _listen(table))
     faults = faults or {}

@@ -29,7 +29,7 @@ def fit_kernel_ridge(rows: np.ndarray, codes: np.ndarray, speakers: np.ndarray) 
     root = linalg.cholesky(kernel, lower=True).astype(np.float32)
     # Nystrom's features, whose dot products are the kernel.
     mapped = root if few else linalg.solve_triangular(root, _kernel(landmarks, rows), lower=True).T
-    mapped, targets = np.float32(mapped * roots), np.float32(targets)
+    mapped, targets = (mapped * roots).astype(np.float32), targets.astype(np.float32)
 
     _, speaker = np.unique(speakers, return_inverse=True)
     folds = [speaker % 3 == fold for fold in range(min(3, speaker.max() + 1))]

@@ -1,6 +1,6 @@
 """One corpus and one set of folds, on which systems are compared through the cache."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,13 +48,13 @@ class Arena:
         self,
         values: Any,
         protocol: str,
-        make: type[Classifier] = BlockKernel,
+        make: Callable[[], Classifier] = BlockKernel,
         splits: Sequence[Split] | None = None,
     ) -> pd.DataFrame:
         """Cross-validate on `values`, which describe the table's rows in order."""
         splits = self.splits(protocol) if splits is None else splits
         rows = self.table[["id", "speaker", self.label]]
-        key = make.__name__, values, rows, splits, cache.versions("scikit-learn", "scipy")
+        key = repr(make), values, rows, splits, cache.versions("scikit-learn", "scipy")
 
         def compute() -> np.ndarray:
             found = cross_validate(make, values, self.table, self.label, splits)

@@ -59,6 +59,9 @@ class Bench:
             "test_speakers": speakers[~self.development].nunique(),
         }
 
+    def is_development(self, table: pd.DataFrame) -> np.ndarray:
+        return table["speaker"].isin(self.table["speaker"][self.development]).to_numpy()
+
     def add_block(self, name: str, matrix: np.ndarray) -> None:
         self.blocks[name] = matrix
         self._digests[name] = cache.digest(matrix)
@@ -79,6 +82,9 @@ class Bench:
         return len(spoken_by) == 4 and spoken_by[False].min() >= 2
 
     def run(self, trials: Mapping[Name, Trial]) -> dict[Name, Outcome]:
+        """Trials that hold out sentences are left out if the corpus has too few for that."""
+        if self.table["sentence"].nunique() < self.study.protocol.sentence_folds:
+            trials = {name: trial for name, trial in trials.items() if not trial.new_sentences}
         jobs = [self._job(trial) for trial in trials.values()]
         results = spread(_run_job, jobs, label="Selection and SVMs")
         return {

@@ -9,35 +9,26 @@ from synref_core.cache import Arrays
 from synref_core.corpus.utterance import Utterance, map_utterances
 from synref_core.errors import SynrefError
 from synref_core.evaluation.metrics import uar
-from synref_core.evaluation.protocol import split_speakers
 from synref_core.experiments.arena import Arena
 from synref_core.experiments.false_families import Cast, control_blocks, neutral_takes
 from synref_core.features.enhanced import ALIGNED, EXPECTED, expected_blocks, without_references
 from synref_core.features.extract import stack_blocks
+from synref_core.reference.speech import PHRASE_WORDS
 from synref_core.reference.voices import Voice, named_voices
 
 NONE, OWN, NATURAL = "no references", "the study's family", "other speakers' neutral takes"
-CONTROLS = (
-    NONE,
-    OWN,
-    "only what the unaligned voices predict",
-    "only the aligned blocks",
-    "only the speech rate",
-    "the wrong sentence",
-    "no alignment",
-    "waveform warping",
-    NATURAL,
-)
+WRONG = "the wrong sentence"
 
 
-def reference_controls(arena: Arena, blocks: Arrays, voices: tuple[Voice, ...]) -> pd.DataFrame:
-    """UAR and its gain over no references, for `CONTROLS` and then for parts of the family.
+def reference_controls(
+    arena: Arena, blocks: Arrays, voices: tuple[Voice, ...], lenders: np.ndarray
+) -> pd.DataFrame:
+    """UAR and its gain over no references, for each control and then for parts of the family.
 
-    Sentences are held out if they can be. The row `NATURAL` is scored without the development
-    speakers, who lend their takes to it.
+    Sentences are held out if they can be. The row `NATURAL` is scored without the rows of
+    `lenders`, who lend their takes to it.
     """
     protocol = arena.protocols[-1]
-    lenders = split_speakers(arena.table, arena.study.protocol, arena.study.seed)
     plain = arena.predict_blocks(without_references(blocks), protocol)
     rows = {NONE: {"UAR": uar(plain)}}
     for name, added in _variants(arena.table, blocks, voices, lenders):
@@ -51,9 +42,12 @@ def _variants(
     table: pd.DataFrame, blocks: Arrays, voices: tuple[Voice, ...], lenders: np.ndarray
 ) -> Iterator[tuple[str, Arrays]]:
     yield OWN, blocks
-    yield CONTROLS[2], {name: x for name, x in blocks.items() if name.startswith(EXPECTED)}
-    yield CONTROLS[3], {name: blocks[name] for name in ALIGNED}
-    yield CONTROLS[4], {"timing": blocks["timing"]}
+    yield (
+        "only what the unaligned voices predict",
+        {name: x for name, x in blocks.items() if name.startswith(EXPECTED)},
+    )
+    yield "only the aligned blocks", {name: blocks[name] for name in ALIGNED}
+    yield "only the speech rate", {"timing": blocks["timing"]}
     casters = _casters(table, voices, lenders)
     casts = {
         row.id: [cast(tuple(row.sentence.split()), row.speaker) for cast in casters.values()]
@@ -74,12 +68,14 @@ def _casters(
     sentences = [tuple(text.split()) for text in sorted(set(table["sentence"]))]
     other = dict(zip(sentences, sentences[len(sentences) // 2 :] + sentences, strict=False))
     casters: dict[str, Callable] = {
-        CONTROLS[5]: lambda words, _: Cast(voices, other[words], "pieces"),
-        CONTROLS[6]: lambda words, _: Cast(voices, words, "even"),
-        CONTROLS[7]: lambda words, _: Cast(voices, words, "waveform"),
+        WRONG: lambda words, _: Cast(voices, other[words], "pieces"),
+        "no alignment": lambda words, _: Cast(voices, words, "even"),
+        "waveform warping": lambda words, _: Cast(voices, words, "waveform"),
     }
+    if len(sentences) < 2:
+        del casters[WRONG]
     takes = neutral_takes(table[lenders])
-    if all(len(takes.get(text, ())) > 1 for text in set(table["sentence"])):
+    if all(len(takes.get(" ".join(one), ())) > 1 and len(one) <= PHRASE_WORDS for one in sentences):
         casters[NATURAL] = lambda words, speaker: Cast(
             tuple(take for who, take in takes[" ".join(words)].items() if who != speaker), words
         )

@@ -30,13 +30,16 @@ def voice_table(family: Family) -> pd.DataFrame:
     rows = {}
     target = np.array([word[1:] for word in family.words])
     for index, speech in enumerate(family.speech):
-        errors = np.abs(word_times(family.aligned_audio(index), speech.words) - target)
+        try:
+            errors = np.abs(word_times(family.aligned_audio(index), speech.words) - target)
+        except UtteranceError:
+            errors = np.array(np.nan)
         rows[speech.voice.id] = {
             "method": speech.voice.method,
             "duration (% of the recording's)": 100
             * np.diff(speech.spans).sum()
             / np.diff(family.spans).sum(),
-            "median boundary error (ms)": round(1000 * np.median(errors)),
+            "median boundary error (ms)": 1000 * np.median(errors),
         }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("voice")
 

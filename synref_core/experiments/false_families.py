@@ -17,6 +17,7 @@ from synref_core.features.contours import (
     reference_arrays,
 )
 from synref_core.features.enhanced import aligned_blocks
+from synref_core.features.summaries import basis_key
 from synref_core.reference.family import Family, build_family, timed_words
 from synref_core.reference.mfcc import speech_mfccs
 from synref_core.reference.speech import speak
@@ -71,7 +72,7 @@ def control_blocks(utterance: Utterance, voices: Sequence[Voice], casts: Sequenc
         return {name: np.stack([blocks[name] for blocks in each]) for name in each[0]}
 
     key = [(contrast_key(utterance, cast.voices, cast.alignment), cast.words) for cast in casts]
-    stacked = cache.cached("controls", key, compute)
+    stacked = cache.cached("controls", (key, basis_key()), compute)
     return [{name: values[i] for name, values in stacked.items()} for i in range(len(casts))]
 
 

@@ -51,9 +51,8 @@ def f_scores(outcomes: Outcomes) -> pd.DataFrame:
 
 
 def gains(scores: pd.DataFrame, over: str = "baseline") -> pd.DataFrame:
-    return scores.drop(over).apply(
-        lambda column: column.map(lambda x: x - scores.at[over, column.name])
-    )
+    rows = {name: row - scores.loc[over] for name, row in scores.iterrows() if name != over}
+    return pd.DataFrame(rows).T.rename_axis(scores.index.name)
 
 
 def fold_means(outcomes: Outcomes) -> pd.DataFrame:
@@ -100,22 +99,25 @@ def stability(outcomes: Outcomes) -> pd.DataFrame:
 
 def all_predictions(outcomes: Mapping[tuple[str, str], Outcome]) -> pd.DataFrame:
     tables = {key: one.predictions for key, one in outcomes.items()}
+    if not tables:
+        return pd.DataFrame()
     return pd.concat(tables, names=["task", "system", "row"]).reset_index(["task", "system"])
 
 
 def set_evidence(seen: pd.DataFrame, unseen: pd.DataFrame, shares: pd.DataFrame) -> dict:
     """Evidence on VI-A, from the F-scores with sentences seen and unseen."""
-    found = {}
+    found: dict[str, Estimate] = {}
     for task, f in seen.items():
         alone = f["aligned"] - f["baseline"]
         found |= {
             f"full_{task}": f[FULL] - f["baseline"],
-            f"full_new_sentences_{task}": unseen.at[FULL, task] - unseen.at["baseline", task],
             f"adds_{task}": f["aligned + baseline"] - f["baseline"],
             f"rate_{task}": f["aligned + rate"] - f["aligned"],
             f"alone_{task}": alone if task == "arousal" else alone * -1,
             f"share_{task}": Estimate.exact(shares.at[(FULL, "aligned"), task], f[FULL].n),
         }
+    for task, f in unseen.items():
+        found[f"full_new_sentences_{task}"] = f[FULL] - f["baseline"]
     return found
 
 

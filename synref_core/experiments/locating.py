@@ -11,7 +11,6 @@ from synref_core.analysis.deviation import Neutral
 from synref_core.corpus.utterance import map_utterances
 from synref_core.errors import SynrefError, UtteranceError
 from synref_core.evaluation.intervals import Estimate, mean_over_speakers
-from synref_core.evaluation.protocol import split_speakers
 from synref_core.experiments.splices import EMOTIONAL, Splice, plan_splices
 from synref_core.features import smile
 from synref_core.features.contours import Contrast, contrast_key, reference_arrays
@@ -26,13 +25,14 @@ from synref_core.settings.method import References
 SYSTEMS = ["contrast", "without references", "loudest word", "longest word", "chance"]
 
 
-def for_study(table: pd.DataFrame, study: Study) -> pd.DataFrame:
+def for_study(table: pd.DataFrame, development: np.ndarray, study: Study) -> pd.DataFrame:
     """Planted words if there are any, else splices by the evaluation speakers, else nothing."""
     if "salient_word" in table:
         return locate_planted(table, study.references)
-    table = table[~split_speakers(table, study.protocol, study.seed)]
+    table = table[~development]
+    table = table[table["sentence"].str.contains(" ")]
     is_neutral = (table["emotion"] == "neutral").groupby([table["speaker"], table["sentence"]])
-    if not (is_neutral.nunique() == 2).any() or table["sentence"].str.count(" ").max() < 2:
+    if not (is_neutral.nunique() == 2).any():
         return pd.DataFrame()
     return locate(table, study.references, study.seed)
 

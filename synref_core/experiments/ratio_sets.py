@@ -4,7 +4,7 @@ Sets that meet in a ratio have the same size, because an estimate of J grows as 
 shrinks. Every signal is cut to its words, so that edge silence is the same in all: none.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +26,7 @@ from synref_core.reference.speech import speak, speak_ahead
 from synref_core.reference.voices import Voice
 
 ALL_VOICES = "all"
+Keep = Callable[[Batch], Batch]  # takes note of the failures
 
 
 @dataclass
@@ -50,7 +51,7 @@ def as_sample(batch: Batch[np.ndarray]) -> Sample:
 
 
 def reference_samples(
-    table: pd.DataFrame, method: Method, kinds: Sequence[str], by_method: bool = True
+    table: pd.DataFrame, method: Method, kinds: Sequence[str], keep: Keep, by_method: bool = True
 ) -> dict[tuple[str, str], Sample]:
     """A sample for each `(kind, TTS method)`, where a kind is `synthetic` or `aligned`.
 
@@ -65,7 +66,9 @@ def reference_samples(
     for voice in method.voices:
         rows = table[[voice in cast for cast in casts]]
         speak_ahead([voice], map(sentence_of, utterances(rows)))
-    batch = map_utterances(_references, table, method.warp, kinds, each=casts, label="References")
+    batch = keep(
+        map_utterances(_references, table, method.warp, kinds, each=casts, label="References")
+    )
     features, speakers = np.stack(batch.values), batch.table["speaker"].to_numpy(str)
     return {
         (kind, group): Sample(features[:, g, k], speakers)

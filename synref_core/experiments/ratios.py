@@ -11,10 +11,10 @@ from synref_core import cache
 from synref_core.analysis import divergence
 from synref_core.analysis.binning import assign_bins, fit_bins
 from synref_core.analysis.regions import NEUTRAL_REGION, assign_regions
-from synref_core.corpus.utterance import Batch
 from synref_core.evaluation.intervals import Estimate, resample_speakers
 from synref_core.evaluation.protocol import shuffled_speakers, split_speakers
 from synref_core.experiments.ratio_sets import (
+    Keep,
     Sample,
     as_sample,
     draw,
@@ -27,7 +27,6 @@ from synref_core.parallel import spread
 from synref_core.settings import Study
 
 RESAMPLES = 1000  # half the usual number, since each takes 64,000 logarithms for each J
-Keep = Callable[[Batch], Batch]
 
 
 @dataclass
@@ -75,17 +74,24 @@ class Ratios:
         table, seed = self._neutral.table, self._study.seed
         first = table["speaker"].isin(shuffled_speakers(table, seed)[::2])
         size = min(
-            self._study.ratios.sentences, first.sum(), (~first).sum(), len(self._corpus) // 2
+            self._study.ratios.sentences,
+            first.sum(),
+            (~first).sum(),
+            len(_transcribed(self._corpus)) // 2,
         )
         lent = draw(table[first], size, seed)
-        emotional = as_sample(self._keep(natural_features(draw(self._corpus, 2 * size, seed))))
+        emotional = as_sample(
+            self._keep(natural_features(draw(_transcribed(self._corpus), 2 * size, seed)))
+        )
         neutral = as_sample(self._neutral)
         sets: dict[Hashable, Sample] = {
             "other half": neutral.take(lent.index),
             "emotional": emotional.take(np.arange(len(emotional.speakers))[::2]),
             "emotional again": emotional.take(np.arange(len(emotional.speakers))[1::2]),
         }
-        sets.update(reference_samples(lent, self._method, ("synthetic", "aligned")).items())
+        sets.update(
+            reference_samples(lent, self._method, ("synthetic", "aligned"), self._keep).items()
+        )
         target = neutral.take(draw(table[~first], size, seed).index)
         return self._divergences({name: (sample, target) for name, sample in sets.items()})
 
@@ -125,7 +131,7 @@ class Ratios:
         )
         # References take their timing from both kinds alike, so as to favour neither.
         timed = pd.concat([neutral.table[: size // 2], emotional.table[: size // 2]])
-        aligned = reference_samples(timed, self._method, ["aligned"], by_method=full)
+        aligned = reference_samples(timed, self._method, ["aligned"], self._keep, full)
         sides = {"emotional": as_sample(emotional), "neutral": as_sample(neutral)}
         pairs: dict[Hashable, tuple[Sample, Sample]] = {
             (method, side): (sample, sides[side])
@@ -138,7 +144,7 @@ class Ratios:
     def _development(self, acted: bool) -> tuple[pd.DataFrame, np.ndarray]:
         """The development speakers' labelled rows, and which of them are neutral."""
         study = self._study
-        table = self._corpus[split_speakers(self._corpus, study.protocol, study.seed)]
+        table = _transcribed(self._corpus[split_speakers(self._corpus, study.protocol, study.seed)])
         if acted:
             table = table[table["emotion"].fillna("") != ""]
             return table, (table["emotion"] == "neutral").to_numpy()
@@ -157,6 +163,10 @@ class Ratios:
         }
 
 
+def _transcribed(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["sentence"] != ""]
+
+
 def _divide(numerator: Ratio, denominator: Ratio) -> Ratio:
     return Ratio(divergence.ratio(numerator.values, denominator.values), numerator.n)
 
@@ -170,7 +180,9 @@ def _resampled_j(pair: list[tuple[np.ndarray, np.ndarray]], k: int) -> np.ndarra
             # Sets by different speakers are resampled independently of each other.
             weights = np.vstack([weights[0], weights[1:][:: -1 if side and not shared else 1]])
             counts = [divergence.histograms(bins[index == i], k) for i in range(index.max() + 1)]
-            sides.append((weights[: 1 + RESAMPLES].astype(np.float32), np.float32(counts)))
+            sides.append(
+                (weights[: 1 + RESAMPLES].astype(np.float32), np.array(counts, np.float32))
+            )
         return np.vstack(
             [
                 divergence.j_divergence(*(np.tensordot(w[rows], counts, 1) for w, counts in sides))

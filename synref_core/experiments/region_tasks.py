@@ -9,7 +9,6 @@ from synref_core.experiments.feature_sets import FULL, Outcomes, blocks_of, f_sc
 
 SYSTEMS = ("baseline", "aligned", "aligned + baseline", FULL)
 TASKS = DIMENSION_TASKS | REGION_TASKS
-_MEAN = "mean of region tasks"
 _AROUSAL_ONLY, _VALENCE_ONLY = ["5 vs 2", "5 vs 8"], ["5 vs 4", "5 vs 6"]
 
 
@@ -45,8 +44,8 @@ def mean_gain(scores: pd.DataFrame, system: str = FULL) -> Estimate | None:
 
 
 def gains(scores: pd.DataFrame) -> pd.Series:
-    """The full system's gain over the baseline on each task, and on average."""
-    return pd.Series((scores[FULL] - scores["baseline"]).to_dict() | {_MEAN: mean_gain(scores)})
+    """The full system's gain over the baseline on each task."""
+    return scores[FULL] - scores["baseline"] if len(scores) else pd.Series()
 
 
 def evidence(scores: pd.DataFrame, unseen: pd.DataFrame) -> dict[str, Estimate]:
@@ -66,11 +65,18 @@ def evidence(scores: pd.DataFrame, unseen: pd.DataFrame) -> dict[str, Estimate]:
     return {claim: estimate for claim, estimate in found.items() if estimate is not None}
 
 
-def border_sensitivity(bench: Bench) -> pd.DataFrame:
-    """The full system's gain over the baseline, for each task (rows) and shift of the borders."""
-    columns = {}
-    for shift in sorted({0.0, *bench.study.regions.shifts}):
-        outcomes = run_regions(bench, ("baseline", FULL), shift)
-        if outcomes:
-            columns[f"borders {shift:+g}"] = gains(task_scores(outcomes))
-    return pd.DataFrame(columns).reindex([*TASKS, _MEAN]).dropna(how="all").rename_axis("task")
+def border_sensitivity(bench: Bench, unseen: pd.DataFrame) -> pd.DataFrame:
+    """The gains for each task (rows) and shift of the borders, and those in `unseen`.
+
+    The mean is over the region tasks that ran in every column, so that columns can be compared.
+    """
+    columns = {
+        f"borders {shift:+g}": gains(task_scores(run_regions(bench, ("baseline", FULL), shift)))
+        for shift in sorted({0.0, *bench.study.regions.shifts})
+    }
+    table = pd.DataFrame(columns | {"new sentences": gains(unseen)}, list(TASKS), dtype=object)
+    table = table.dropna(how="all").dropna(how="all", axis=1)
+    common = table[table.index.isin(list(REGION_TASKS))].dropna()
+    if len(common):
+        table.loc["mean of common region tasks"] = [average(list(x)) for _, x in common.items()]
+    return table.rename_axis("task")

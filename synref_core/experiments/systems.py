@@ -1,6 +1,7 @@
 """The named systems side by side, and closer looks at their predictions."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -44,10 +45,12 @@ def run_systems(arena: Arena, bench: Bench, blocks: Arrays) -> Predictions:
         ours["encoder alone"] = {k: v for k, v in blocks.items() if k.startswith("encoder")}
         ours["neural without references"] = without_references(blocks)
         ours["neural"] = blocks
+    study = arena.study
+    selected_svm = partial(SelectedSVM, study.selection, study.protocol.svm_c, study.seed)
     found: Predictions = {}
     for system, names in theirs.items():
         values = np.hstack([compare[name] for name in names])
-        found[system] = {p: arena.predict(values, p, SelectedSVM) for p in arena.protocols}
+        found[system] = {p: arena.predict(values, p, selected_svm) for p in arena.protocols}
     for system, chosen in ours.items():
         found[system] = {p: arena.predict_blocks(chosen, p) for p in arena.protocols}
     return found
@@ -168,9 +171,9 @@ def dimension_gains(arena: Arena, bench: Bench, blocks: Arrays) -> pd.DataFrame:
             table = arena.table.assign(label=labels[arena.table["id"]].to_numpy())
             inside = (table["label"] != "").to_numpy()
             binary = replace(arena, table=table[inside].reset_index(drop=True), label="label")
-            lent = (
-                binary.table["speaker"].isin(bench.table["speaker"][bench.development]).to_numpy()
-            )
+            if protocol not in binary.protocols:
+                continue
+            lent = bench.is_development(binary.table)
             ours = binary.predict(as_records(without_encoder(blocks))[inside], protocol)[~lent]
             theirs = outcome.predictions[outcome.predictions["file"].isin(ours["file"])]
             rows.setdefault(f"baseline, {protocol}", {})[task] = f_score(theirs)

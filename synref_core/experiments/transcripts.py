@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -66,7 +67,11 @@ def faulty_transcripts(arena: Arena, blocks: cache.Arrays, voices: Sequence[Voic
     copies = pd.concat([sample.assign(text=text, words=None) for text in texts.values()])
     prepare(copies, voices)
     measured = map_utterances(_describe, copies, voices, label="Faulty transcripts")
-    faulty = stack_blocks(measured.values)
+    # A clip that fails with one transcript is left out with all of them.
+    kept = ~sample["id"].isin(measured.excluded["file"]).to_numpy()
+    texts = {name: list(compress(given, kept)) for name, given in texts.items()}
+    sample, copies = sample[kept], copies[np.tile(kept, len(texts))]
+    faulty = stack_blocks(list(compress(measured.values, measured.table["id"].isin(sample["id"]))))
     joined = {name: np.vstack([blocks[name], faulty[name]]) for name in faulty}
     # The copies are tested wherever their originals are, and never train.
     protocol, rows = arena.protocols[-1], copies.index.to_numpy()

@@ -37,7 +37,7 @@ def own_blocks(utterance: Utterance) -> cache.Arrays:
     """What needs no reference."""
     return cache.cached(
         "summaries",
-        contrast_key(utterance, (), ""),
+        (contrast_key(utterance, (), ""), summaries.basis_key()),
         lambda: _summarise(
             recording_contours(utterance),
             spans_of(timed_words(utterance)),
@@ -53,7 +53,8 @@ def reference_blocks(utterance: Utterance, voices: Sequence[Voice], warp: str) -
         arrays = reference_arrays(build_family(utterance, voices), warp, len(recording))
         return aligned_blocks(Contrast(recording, **arrays))
 
-    aligned = cache.cached("aligned", contrast_key(utterance, voices, warp), compute)
+    key = contrast_key(utterance, voices, warp), summaries.basis_key()
+    aligned = cache.cached("aligned", key, compute)
     return aligned | expected_blocks(tuple(voices), sentence_of(utterance))
 
 
@@ -72,7 +73,8 @@ def aligned_blocks(contrast: Contrast) -> cache.Arrays:
 @lru_cache(maxsize=256)
 def expected_blocks(voices: tuple[Voice, ...], words: Sentence) -> cache.Arrays:
     def of_voice(voice: Voice) -> cache.Arrays:
-        key = voice.id, voice.version, words, cache.versions("opensmile", "praat-parselmouth")
+        libraries = cache.versions("opensmile", "praat-parselmouth")
+        key = voice.id, voice.version, words, libraries, summaries.basis_key()
         return cache.cached("expected", key, lambda: _summarise_voice(speak(voice, words)))
 
     return typical([of_voice(voice) for voice in voices])

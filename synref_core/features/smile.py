@@ -177,7 +177,7 @@ def _summary(outputs: list[str], zero_is_unvoiced: bool) -> str:
     # Deltas come last, so that the functionals see them no further along than in stock openSMILE.
     for level in _LEVELS:
         gaps = int(zero_is_unvoiced and level == "is13_lld_nzsmo")
-        options = {"onlyInSegments": gaps, "zeroSegBound": gaps} | smile_config.GROWING
+        options: dict = {"onlyInSegments": gaps, "zeroSegBound": gaps} | smile_config.GROWING
         options |= {"reader.dmLevel": level, "writer.dmLevel": f"{level}_de"}
         parts.append(smile_config.component(f"{level}_delta", "cDeltaRegression", options))
     return "\n".join(parts)

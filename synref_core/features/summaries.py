@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from synref_core.cache import Arrays
+from synref_core.cache import Arrays, file_digest
 from synref_core.features import smile
 from synref_core.features.normalise import bridge_unvoiced
 from synref_core.features.prosody_rich import clip_features, speech_contours
@@ -116,8 +116,12 @@ def fit_basis(contours: Sequence[np.ndarray]) -> Arrays:
         values = random.normal(0, _INPUTS_PER_PROBE**-0.5, _INPUTS_PER_PROBE)
         probe[random.choice(len(probe), _INPUTS_PER_PROBE, replace=False)] = values
     offsets = random.normal(0, 0.7, _PROBES).astype(np.float32)
-    mean, deviation = (np.float32(f(frames, axis=0, dtype=float)) for f in (np.mean, np.std))
+    mean, deviation = np.array([frames.mean(0, float), frames.std(0, float)], np.float32)
     return {"mean": mean, "deviation": deviation, "weights": weights, "offsets": offsets}
+
+
+def basis_key() -> str:
+    return file_digest(SHIPPED_BASIS)
 
 
 @cache

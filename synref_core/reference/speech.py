@@ -18,7 +18,7 @@ from synref_core.reference.mfcc import speech_mfccs
 from synref_core.reference.voices import Sentence, Spoken, Voice
 from synref_core.reference.warp import word_spans
 
-_PHRASE_WORDS = 50  # longer texts are spoken in parts, since Piper's cost grows with the square
+PHRASE_WORDS = 50  # longer texts are spoken in parts, since Piper's cost grows with the square
 _BATCH = 24  # phrases for one start of an engine
 
 
@@ -50,7 +50,7 @@ class Speech:
 
 def speak(voice: Voice, words: Sentence) -> Speech:
     """Say normalised words. The result repeats exactly, and may be shared: do not change it."""
-    if len(words) <= _PHRASE_WORDS:
+    if len(words) <= PHRASE_WORDS:
         return _speak_phrase(voice, words)
     parts = [_speak_phrase(voice, phrase) for phrase in _phrases(words)]
     offsets = np.cumsum([0] + [len(part.clean) // HOP for part in parts])
@@ -69,7 +69,7 @@ def speak_ahead(voices: Sequence[Voice], sentences: Iterable[Sentence]) -> None:
 
 
 def _phrases(words: Sentence) -> list[Sentence]:
-    size = -(-len(words) // -(-len(words) // _PHRASE_WORDS))
+    size = -(-len(words) // -(-len(words) // PHRASE_WORDS))
     return [words[first : first + size] for first in range(0, len(words), size)]
 
 

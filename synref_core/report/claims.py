@@ -9,6 +9,7 @@ from synref_core.evaluation.intervals import Estimate, holm
 from synref_core.paths import PARAMS
 
 MARGIN = 2.0  # points either way that count as no difference
+_DISTINCT_DRAWS = 36  # four speakers can be resampled in only 35 ways, which bears no verdict
 
 
 def listed_claims(notebook: str) -> pd.DataFrame:
@@ -21,6 +22,8 @@ def listed_claims(notebook: str) -> pd.DataFrame:
 
 def evidence(estimate: Estimate, test: str) -> dict[str, float]:
     low, high = estimate.interval
+    if len(np.unique(estimate.draws.round(9))) < _DISTINCT_DRAWS:
+        low = high = np.nan
     found = {"ours": estimate.value, "ci_low": low, "ci_high": high}
     if test == "side_by_side" or np.isnan(low):
         return found

@@ -46,5 +46,7 @@ def positive_controls(scores: pd.DataFrame) -> pd.DataFrame:
             found = indexed.loc[key, ["value", "ci_low", "ci_high"]].astype(float)
             kept = found.min() > bound if side == "above" else found.max() < bound
             outcome = "recovered" if kept else "missed"
-            rows.append((planted, f"{side} {bound}", with_interval(*found, 2), outcome))
+            rows.append((planted, f"{side} {bound}", with_interval(found, 2), outcome))
+        else:
+            rows.append((planted, f"{side} {bound}", "–", "not run"))
     return pd.DataFrame(rows, columns=["planted", "must be", "found", "outcome"])

@@ -43,6 +43,8 @@ class Paper:
     def __init__(self, study: Study, out: Path) -> None:
         self.study, self.out = study, out
         self.records = {notebook: self._read(notebook) for notebook in SECTIONS}
+        if len({record.corpus for record in self.records.values()} - {""}) > 1:
+            raise SynrefError("The corpus changed between the notebooks' runs. Run them all again.")
         self.scores = pd.DataFrame(
             [row for record in self.records.values() for row in record.scores.values()],
             columns=[*SCORE_KEY, "value", "ci_low", "ci_high", "n"],
@@ -81,7 +83,7 @@ class Paper:
                 "claim": claims["claim"],
                 "published": claims["published"],
                 "ours": [
-                    with_interval(*row, digits=2)
+                    with_interval(row, digits=2)
                     for row in claims[["ours", "ci_low", "ci_high"]].values
                 ],
                 "verdict": claims["verdict"],
@@ -93,7 +95,7 @@ class Paper:
     def score(self, *key: str, digits: int = 1) -> str:
         """A row of `scores.csv` as text, by experiment, task, system and metric."""
         row = self._by_key.get(key)
-        return with_interval(row["value"], row["ci_low"], row["ci_high"], digits) if row else "–"
+        return with_interval((row["value"], row["ci_low"], row["ci_high"]), digits) if row else "–"
 
     def _claims_cells(self) -> dict[str, Any]:
         text = as_text(self.claims_text())

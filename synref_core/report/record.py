@@ -9,6 +9,7 @@ class Record(BaseModel):
     model_config = ConfigDict(ser_json_inf_nan="constants")
 
     study: dict[str, Any]  # the parameters that the notebook ran with
+    corpus: str = ""  # a digest of the table of utterances
     skipped: str = ""
     seconds: float = 0
     scores: dict[str, dict[str, Any]] = {}

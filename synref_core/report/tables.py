@@ -1,7 +1,7 @@
 """Result tables as text, HTML, Markdown and LaTeX."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -36,7 +36,8 @@ def as_text(table: pd.DataFrame, digits: int = 1) -> pd.DataFrame:
     return flat.astype(object).map(_cell, digits=digits)
 
 
-def with_interval(value: float, low: float, high: float, digits: int = 1) -> str:
+def with_interval(numbers: Iterable[float], digits: int = 1) -> str:
+    value, low, high = numbers
     if pd.isna(value):
         return "–"
     return f"{value:.{digits}f}" + (
@@ -85,5 +86,5 @@ def _cell(value: Any, digits: int) -> str:
     if pd.isna(value):
         return "–"
     if isinstance(value, Estimate):
-        return with_interval(value.value, *value.interval, digits)
+        return with_interval((value.value, *value.interval), digits)
     return f"{value:.{digits}f}" if isinstance(value, float) else str(value)

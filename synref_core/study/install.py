@@ -60,7 +60,7 @@ def install_neural_extra() -> None:
         command = [sys.executable, "-m", "pip", "install", "--quiet", "--constraint", str(pins)]
         subprocess.run([*command, "torch", "transformers"], check=False)
     if not has_neural_extra():
-        raise SynrefError(f"The study's `beyond` section names a model: remove it, or {INSTALL}.")
+        raise SynrefError(f"The study names a neural model: remove it, or {INSTALL}.")
 
 
 def main() -> None:
@@ -74,7 +74,8 @@ def main() -> None:
         study = load_study(arguments.study)
         sources = named_voices(SOURCE_VOICES) if study.simulated else ()
         install_voices(named_voices(study.references.voices) + sources)
-        if study.beyond.encoder or study.beyond.recogniser:
+        sections = study.beyond, study.corpus, study.neutral
+        if study.beyond.encoder or any(getattr(one, "recogniser", None) for one in sections):
             install_neural_extra()
     except SynrefError as error:
         sys.exit(f"synref: {error}")

@@ -15,6 +15,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from synref_core import parallel
+from synref_core.cache import digest
 from synref_core.corpus.utterance import Batch, Corpus, map_utterances
 from synref_core.errors import SynrefError
 from synref_core.evaluation.intervals import Estimate
@@ -59,6 +60,7 @@ class Run:
         """The emotional speech."""
         corpus = open_corpus(self.study.corpus, self.data, self.study.seed)
         self._exclude(corpus.excluded, len(corpus.table))
+        self._record.corpus = digest(corpus.table.drop(columns="path").to_csv())
         return corpus
 
     @cached_property
@@ -111,6 +113,11 @@ class Run:
     def keep(self, batch: Batch[Value]) -> Batch[Value]:
         """List the batch's failures in `excluded.csv`, and stop if they are too many."""
         self._exclude(batch.excluded, len(batch.table))
+        return batch
+
+    def note(self, batch: Batch[Value]) -> Batch[Value]:
+        """Like `keep`, for a sample so small that one failure would be too many."""
+        self._record.excluded += batch.excluded.to_dict("records")
         return batch
 
     def score(

@@ -13,7 +13,7 @@ from synref_core.evaluation.selection import TwoStepSelector
 from synref_core.features.extract import Method, baseline_features, corpus_features
 from synref_core.features.neutral import shipped_prior
 from synref_core.reference.voices import family
-from synref_core.settings.method import Whitening
+from synref_core.settings.method import Selection, Whitening
 from synref_core.systems.system import Setup
 
 FULL_BLOCKS = ("whitening", "rate", "baseline")
@@ -39,10 +39,16 @@ def describe_whitening(table: pd.DataFrame, setup: Setup) -> Batch[np.ndarray]:
 class SelectedSVM(ClassifierMixin, BaseEstimator):
     """Two-step selection and the balanced SVM, both fitted on the training speakers."""
 
+    def __init__(self, selection: Selection | None = None, c: float = 1.0, seed: int = 0) -> None:
+        self.selection = selection
+        self.c = c
+        self.seed = seed
+
     def fit(self, X: Sequence[np.ndarray], y: Any, speakers: Any) -> Self:
-        features = np.asarray(X)
-        self.selected_ = TwoStepSelector().fit(features, y, speakers).selected_
-        self.svm_ = BalancedSVM().fit(features[:, self.selected_], np.asarray(y, str))
+        features, labels = np.asarray(X), np.asarray(y, str)
+        selector = TwoStepSelector(**(self.selection or Selection()).model_dump(), c=self.c)
+        self.selected_ = selector.fit(features, labels, speakers).selected_
+        self.svm_ = BalancedSVM(self.c, self.seed).fit(features[:, self.selected_], labels)
         self.classes_ = self.svm_.classes_
         return self
 

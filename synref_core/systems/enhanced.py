@@ -38,7 +38,9 @@ def describe_neural(table: pd.DataFrame, setup: Setup) -> Batch[np.void]:
 
 def _describe(utterance: Utterance, voices: Sequence[Voice], warp: str, encoder: str) -> np.void:
     blocks = own_blocks(utterance) | reference_blocks(utterance, voices, warp)
-    return as_records(blocks | (encoder_blocks(utterance, voices, encoder) if encoder else {}))[()]
+    if encoder:
+        blocks |= encoder_blocks(utterance, voices, encoder)
+    return as_records(blocks).reshape(1)[0]
 
 
 class _Scaling(NamedTuple):
@@ -57,7 +59,8 @@ class _Scaling(NamedTuple):
         ranks = np.outer([0, 0.16, 0.5, 0.84, 1], np.isfinite(known).sum(axis=0) - 1).round()
         least, low, centre, high, most = np.take_along_axis(np.sort(known, 0), ranks.astype(int), 0)
         spread = np.select([high > low, most > least], [high - low, most - least], np.inf) / 2
-        scaling = cls(centre, spread, *np.zeros((2, len(centre)), np.float32), np.float32(1))
+        zeros = np.zeros_like(centre)
+        scaling = cls(centre, spread, zeros, zeros, zeros + 1)
         if expected is not None:
             scores, predicted = scaling.score(own), scaling.score(expected)
             scaling = scaling._replace(expected_centre=predicted.mean(axis=0))

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from synref_core.evaluation.intervals import Estimate
+from synref_core.evaluation.intervals import Estimate, mean_over_speakers
 from synref_core.report.claims import claims_table, evidence, verdict
 from synref_core.report.spreadsheet import write_csv
 from synref_core.report.tables import table_html, table_latex
@@ -30,6 +30,13 @@ def test_only_real_speech_with_evidence_gives_a_verdict(simulated, expected):
     verdicts = claims_table(found, simulated).set_index("id")["verdict"]
     assert verdicts["full_arousal"] == expected
     assert set(verdicts.drop("full_arousal")) == {"not tested"}
+
+
+@pytest.mark.parametrize(("speakers", "expected"), [(4, "inconclusive"), (6, "supported")])
+def test_a_handful_of_speakers_bear_no_verdict(speakers, expected):
+    gain = mean_over_speakers(np.random.default_rng(0).random(speakers), range(speakers))
+    found = evidence(gain, "above_zero")
+    assert verdict("above_zero", found["ci_low"], found["ci_high"]) == expected
 
 
 def test_text_stays_text(tmp_path):

@@ -34,7 +34,7 @@ def named_voices(names: str | Sequence[str]) -> tuple[Voice, ...]:
         engine, _, name = text.strip().partition(":")
         if engine not in ENGINES:
             raise SynrefError(f"A voice is engine:name, with one of {', '.join(ENGINES)}: {text}.")
-        voices.append(ENGINES[engine](name))  # type: ignore[abstract]
+        voices.append(ENGINES[engine](name))
     if not voices or len(set(voices)) < len(voices):
         raise SynrefError("A family needs at least one voice, and none twice.")
     return tuple(voices)

@@ -51,5 +51,8 @@ def task_panels(
 ) -> Figure:
     """Compare tables that have a column for each task: a panel per task, a colour per table."""
     tasks = next(iter(tables.values())).columns
-    panels = {task: pd.DataFrame({k: table[task] for k, table in tables.items()}) for task in tasks}
+    panels = {
+        task: pd.DataFrame({k: table[task] for k, table in tables.items() if task in table})
+        for task in tasks
+    }
     return estimate_panels(panels, label, line)

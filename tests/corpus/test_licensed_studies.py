@@ -1,0 +1,51 @@
+"""The shipped studies of licensed corpora, on small simulated trees in their layouts."""
+
+import pandas as pd
+import pytest
+import yaml
+
+from synref_core.paths import PARAMS, PROJECT
+from synref_core.reference.speech import speak
+from synref_core.reference.voices import family
+from synref_core.study.execute import execute
+
+from . import trees
+
+SMALL = {
+    "references": {"voices": ["flite:slt", "flite:kal16"], "warp": "frames"},
+    "selection": {"shortlist": 30, "features": 4},
+    "protocol": {"development_speakers": 2, "min_class_size": 6},
+    "ratios": {"bins": 3},
+    "beyond": {"transcript_clips": 8},
+    "prosody": {"mixtures": [2, 4]},
+}
+
+
+def say(text):
+    return speak(*family("flite:rms"), tuple(text.lower().split())).audio
+
+
+def semaine(data):
+    trees.semaine(data / "semaine", say, speakers=5, sessions_each=2, turns=8)
+    trees.wsj(data / "wsj", say, speakers=4, sentences=4)
+
+
+def susas(data):
+    trees.susas(data / "susas", say, "actual", speakers=4)
+
+
+@pytest.mark.parametrize(
+    ("name", "build", "experiments"),
+    [
+        ("semaine", semaine, {"ratios", "perception", "feature_sets", "regions", "systems"}),
+        ("susas-actual", susas, {"eer_independent", "eer_dependent", "systems"}),
+    ],
+)
+def test_every_notebook_runs_or_says_why_not(name, build, experiments, tmp_path, monkeypatch):
+    monkeypatch.chdir(PROJECT)
+    build(tmp_path)
+    study = tmp_path / f"{name}.yaml"
+    study.write_text(yaml.dump(yaml.safe_load((PARAMS / study.name).read_text()) | SMALL))
+    out = execute(str(study), str(tmp_path), str(tmp_path / "out"))
+    assert experiments <= set(pd.read_csv(out / "tables/scores.csv")["experiment"])
+    assert "Not tested: " in (out / "paper.html").read_text()
