@@ -19,8 +19,8 @@ Source = str | Path | Corpus  # a manifest, or what was read from one
 _LISTED = 10  # exclusions on stderr
 
 
-def open_source(source: Source) -> Corpus:
-    return source if isinstance(source, Corpus) else read_manifest(source)
+def open_source(source: Source, speakers: bool = True) -> Corpus:
+    return source if isinstance(source, Corpus) else read_manifest(source, speakers=speakers)
 
 
 def recordings(files: Iterable[str | Path], text: str | Sequence[str] = "") -> Corpus:

@@ -56,6 +56,7 @@ def read_manifest(
     audio_folder: str | Path | None = None,
     tier: str | None = None,
     traces: Traces | None = None,
+    speakers: bool = True,
 ) -> Corpus:
     """Read and `screen` a table of `file`, `speaker` and labels (see docs/input-formats.md).
 
@@ -64,9 +65,10 @@ def read_manifest(
     and `row` is the line in the file. `emotion` names the column to use as the emotion.
     `arousal` and `valence` are mapped from `scale` to -1..1; with no scale they stay labels,
     unless they plainly are on that scale already. `traces` gives them from continuous ratings.
+    Without `speakers`, as for prediction, who speaks is not read.
     """
     path = Path(path).expanduser().absolute()
-    cells = read_table(path, ["file", "speaker"], _ALIASES)
+    cells = read_table(path, ["file", "speaker"] if speakers else ["file"], _ALIASES)
     if len(cells) > MAX_ROWS:
         raise SynrefError(f"{path} has {len(cells):,} rows, over the limit of {MAX_ROWS:,}.")
     unnamed = exclusions(
@@ -88,7 +90,7 @@ def read_manifest(
         row=cells.index,
         file=cells["file"],
         path=_paths(cells["file"], path.parent, audio_folder),
-        speaker=_speakers(cells["speaker"], faults),
+        speaker=_speakers(cells["speaker"], faults) if speakers else "",
         text=cells.get("text", ""),
     )
     table["id"] = _ids(table)

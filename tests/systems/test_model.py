@@ -45,6 +45,11 @@ def test_format_1_loads_and_predicts_as_it_did(path):
     pd.testing.assert_frame_equal(made, expected, check_dtype=False, atol=0.02)
 
 
+def test_prediction_needs_no_speakers(tmp_path):
+    (tmp_path / "list.csv").write_text(f"file\n{SAVED / 'simulated-sad.flac'}\n")
+    assert predict(BASELINE, tmp_path / "list.csv")["predicted"].tolist() == ["sad"]
+
+
 def test_saving_again_gives_the_same_bytes(tmp_path):
     load_model(BASELINE).save(tmp_path / "a")
     load_model(tmp_path / "a").save(tmp_path / "b")
