@@ -53,14 +53,15 @@ def top_features(ratios: Ratios, r3: Ratio, count: int = 20) -> pd.DataFrame:
     return top.set_index(pd.RangeIndex(1, len(top) + 1, name="rank"))
 
 
-def evidence(table: pd.DataFrame) -> dict[str, Estimate]:
-    """Evidence on each claim that this family of voices can test."""
+def evidence(table: pd.DataFrame, r2_by_chance: Estimate) -> dict[str, Estimate]:
+    """Evidence on each claim that this family of voices and this size of sample can test."""
     found = {
         "r1_share": table.at[ALL_VOICES, "r1 passed"],
         "r1_most": table.at[ALL_VOICES, "r1 passed"] - 50,
         "r2_share": table.at[ALL_VOICES, "r2 passed"] * -1 + 100,
-        "r2_most": table.at[ALL_VOICES, "r2 passed"] - 50,
     }
+    if r2_by_chance.value > 50:  # otherwise even undistorted speech would contradict the claim
+        found["r2_most"] = table.at[ALL_VOICES, "r2 passed"] - 50
     if "median r3" in table:
         found["r3_share"] = table.at[ALL_VOICES, "r3 above 1"] * -1 + 100
         found["r3_most"] = table.at[ALL_VOICES, "r3 above 1"] - 50
