@@ -17,7 +17,7 @@ dependencies:
       - huggingface-hub==2.9.0
       - hypothesis==6.179.0
       - imbalanced-learn==0.14.2
-      - ipykernel==7.4.0
+      - ipykernel==6.31.0
       - ipywidgets==8.1.9
       - jinja2==3.1.6
       - joblib==1.6.0
