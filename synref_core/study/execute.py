@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import papermill
+from nbclient.output_widget import OutputWidget
 from traitlets.config import Config
 
 from synref_core.errors import SynrefError
@@ -35,6 +36,9 @@ def execute(study: str, data: str = "", out: str = "", only: tuple[str, ...] = (
 
 
 def _run(notebook: Path, executed: Path, parameters: dict[str, str]) -> None:
+    # nbclient echoes a widget's output to the kernel on the socket that it is waiting on, and can
+    # then miss the cell's reply and hang (jupyter/nbclient#312). Nothing here needs the echo.
+    OutputWidget.send = lambda *_, **__: None  # type: ignore[method-assign]
     with tempfile.TemporaryDirectory() as private:
         # Sockets in a private folder, where the default would be ports open to every local user.
         sockets = Config(KernelManager={"transport": "ipc", "ip": f"{private}/kernel"})
