@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from synref_core.api.inputs import recordings
+from synref_core.corpus import pretrained
 from synref_core.corpus import transcribe as module
 from synref_core.corpus.audio import SAMPLE_RATE, read_audio, write_audio
 from synref_core.corpus.librispeech import read_librispeech
@@ -19,7 +20,7 @@ needs_whisper = pytest.mark.skipif(not has_neural_extra(), reason="needs the `ne
 
 
 def test_without_the_extra_only_missing_text_is_an_error(monkeypatch):
-    monkeypatch.setattr(module, "find_spec", lambda name: None)
+    monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
     assert not transcribe(recordings(["a.wav"], "hello").table)["recognised"].any()
     with pytest.raises(SynrefError, match=r"a\.wav has no transcript.*pip install"):
         transcribe(recordings(["a.wav"]).table)

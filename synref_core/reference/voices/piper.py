@@ -88,6 +88,7 @@ def _model(name: str) -> Any:
             raise SynrefError(f"{path} has the wrong checksum. Delete it to download it again.")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # the workers already fill the cores
+    options.enable_cpu_mem_arena = False  # it would keep the longest sentence's memory for good
     return PiperVoice(
         onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"]),
         PiperConfig.from_dict(json.loads(config.read_bytes())),
