@@ -19,6 +19,15 @@ _DEBIAN_PACKAGES = {
 }
 _METHODS = {"hts": "HTS", "diphone": "diphone", "cg": "CLUSTERGEN", "clunits": "unit selection"}
 
+# HTS asks how many syllables a word has, and conda-forge's build crashes on one with none (the 's
+# of "doctor's"). So they are counted here.
+_COUNT_SYLLABLES = """
+(define (syllables word) (length (item.relation.daughters word 'SylStructure)))
+(set! built_in_feature item.feat)
+(define (item.feat item name)
+  (let ((path (string-before name "word_numsyls")))
+    (built_in_feature item (if (string-equal path "") name (string-append path "lisp_syllables")))))
+"""
 # Prints "word <sentence> <token> <start> <end>" for each of Festival's words.
 _SAY = """
 (define (say number text)
@@ -64,7 +73,7 @@ class Festival(Voice):
             raise self.failure("takes only normalised text")
         calls = [f'(say {number} "{text}")' for number, text in enumerate(texts)]
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "say.scm").write_text("\n".join([f"(voice_{self.name})", _SAY, *calls]))
+            Path(folder, "say.scm").write_text("\n".join([f"(voice_{self.name})", _COUNT_SYLLABLES, _SAY, *calls]))
             printed = self.run([_program(), "-b", "say.scm"], folder, sentences)
             spoken = []
             for number, sentence in enumerate(sentences):
