@@ -73,7 +73,9 @@ class Festival(Voice):
             raise self.failure("takes only normalised text")
         calls = [f'(say {number} "{text}")' for number, text in enumerate(texts)]
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "say.scm").write_text("\n".join([f"(voice_{self.name})", _COUNT_SYLLABLES, _SAY, *calls]))
+            Path(folder, "say.scm").write_text(
+                "\n".join([f"(voice_{self.name})", _COUNT_SYLLABLES, _SAY, *calls])
+            )
             printed = self.run([_program(), "-b", "say.scm"], folder, sentences)
             spoken = []
             for number, sentence in enumerate(sentences):
