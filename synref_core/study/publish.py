@@ -31,7 +31,7 @@ _SHOWN = {
             *("systems", "leads", "dimensions", "side", "reference_controls", "naming"),
             *("transcripts", "locating", "better_prosody"),
         ],
-        ["controls", "confusions"],
+        ["controls"],
     ),
 }
 _OPENING = """# Results on CREMA-D

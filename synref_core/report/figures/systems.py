@@ -23,6 +23,7 @@ def confusions(predictions: Mapping[str, pd.DataFrame]) -> Figure:
         )
         axes.set(title=system, xlabel="Predicted (%)", ylabel="True" if axes is grid[0] else "")
         axes.tick_params(axis="y", rotation=0)
+        axes.tick_params(axis="x", rotation=90)
     return figure
 
 
