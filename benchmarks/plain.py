@@ -62,7 +62,7 @@ def speak(voice: Voice, words: Sentence) -> tuple[np.ndarray, np.ndarray, np.nda
         samples, rate = np.concatenate([chunk.audio_float_array for chunk in chunks]), 22_050
     elif voice.engine == "espeak":
         synthesiser = call("Create SpeechSynthesizer", "English (America)", voice.name)
-        sound = call(synthesiser, "To Sound", " ".join(words), "no")
+        _, sound = call(synthesiser, "To Sound", " ".join(words), "yes")
         samples, rate = sound.values[0], sound.sampling_frequency
     else:
         samples, rate, times = voice.say([words])[0]
