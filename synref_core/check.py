@@ -6,16 +6,17 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from synref_core.corpus.screening import screen
-from synref_core.corpus.tables import column_name
+from synref_core.api.labels import MANY_CLASSES, find_label, labelled
+from synref_core.corpus.pretrained import INSTALL, has_neural_extra
+from synref_core.corpus.screening import is_spare_copy, screen
 from synref_core.corpus.text import normalise
+from synref_core.corpus.transcribe import lacks_text
 from synref_core.corpus.utterance import Corpus, Utterance, map_utterances
-from synref_core.errors import UtteranceError
+from synref_core.errors import SynrefError, UtteranceError
 from synref_core.reference.family import timed_words
 
 ERROR, WARNING = "error", "warning"
 SMALL_CLASS = 5  # utterances
-MANY_CLASSES = 50
 CLIPPED_SHARE = 0.01
 
 Finding = tuple[str, str]  # severity, problem
@@ -30,23 +31,35 @@ def check_corpus(corpus: Corpus, label: str | None = None, needs_text: bool = Tr
     """
     corpus = screen(corpus)
     table = corpus.table
-    of_corpus = [*_speaker_problems(table["speaker"]), *_class_problems(table, label)]
-    problems: list[tuple] = [("", None, *finding) for finding in of_corpus]
+    findings = [("", *finding) for finding in _speaker_problems(table["speaker"])]
+    if len(table) and (label or "emotion" in table):
+        findings += _label_problems(corpus, label or "emotion")
+    batch = map_utterances(_utterance_problems, table, needs_text, label="Checking")
+    for file, its_own in zip(batch.table["id"], batch.values, strict=True):
+        findings += [(file, *finding) for finding in its_own]
+    findings += [(file, ERROR, reason) for file, _, reason in batch.excluded.to_numpy()]
+    if needs_text:
+        severity, cure = without_text()
+        findings += [
+            (f, severity, f"no transcript; {cure}") for f in table["id"][lacks_text(table)]
+        ]
+
+    rows = dict(zip(table["id"], table.get("row", [None] * len(table)), strict=True))
+    problems: list[tuple] = [(file, rows.get(file), *finding) for file, *finding in findings]
     for file, _, reason in corpus.excluded.itertuples(index=False):
         row = re.match(r"row (\d+): ", reason)
-        severity = WARNING if reason.endswith("which is kept") else ERROR
+        severity = WARNING if is_spare_copy(reason) else ERROR
         problems.append((file, row and int(row[1]), severity, reason[row.end() if row else 0 :]))
-    rows = dict(zip(table["id"], table.get("row", [None] * len(table)), strict=True))
-    batch = map_utterances(_utterance_problems, table, needs_text, label="Checking")
-    for file, findings in zip(batch.table["id"], batch.values, strict=True):
-        problems += [(file, rows[file], *finding) for finding in findings]
-    problems += [(file, rows[file], ERROR, why) for file, _, why in batch.excluded.to_numpy()]
-    if (column := _label_column(table, label)) in table:
-        unlabelled = table["id"][table[column].fillna("") == ""]
-        problems += [(file, rows[file], WARNING, f"no `{column}`") for file in unlabelled]
     found = pd.DataFrame(problems, columns=["file", "row", "severity", "problem"])
     found = found.astype({"row": "Int64"})
     return found.sort_values(["row", "file"], na_position="first", ignore_index=True)
+
+
+def without_text() -> Finding:
+    """How grave a missing transcript is on this installation, and what follows from it."""
+    if has_neural_extra():
+        return WARNING, "the text will be recognised"
+    return ERROR, f"give the text, or {INSTALL}"
 
 
 def _utterance_problems(utterance: Utterance, needs_text: bool) -> list[Finding]:
@@ -54,9 +67,7 @@ def _utterance_problems(utterance: Utterance, needs_text: bool) -> list[Finding]
     clipped = np.mean(np.abs(utterance.audio()) > 0.99)
     if clipped > CLIPPED_SHARE:
         findings.append((WARNING, f"{clipped:.0%} of the samples are clipped"))
-    if needs_text and not (utterance.text or utterance.words):
-        findings.append((ERROR, "no transcript; give one in the column `text`"))
-    elif needs_text:
+    if needs_text and (utterance.text or utterance.words):
         try:
             spoken = [word.text for word in timed_words(utterance)]
             if utterance.text and spoken != normalise(utterance.text):
@@ -77,25 +88,30 @@ def _speaker_problems(speakers: pd.Series) -> Iterator[Finding]:
             yield WARNING, f"{' and '.join(alike)} count as different speakers; are they one?"
 
 
-def _label_column(table: pd.DataFrame, label: str | None) -> str:
-    return label if label is not None and label in table else column_name(label or "emotion")
-
-
-def _class_problems(table: pd.DataFrame, label: str | None) -> Iterator[Finding]:
-    column = _label_column(table, label)
-    if column not in table:
-        if label:
-            yield ERROR, f"there is no column `{label}`; there are: {', '.join(table.columns)}"
+def _label_problems(corpus: Corpus, label: str) -> Iterator[tuple[str, str, str]]:
+    """Yield file, severity and problem. The column is found and read as `evaluate` does it."""
+    try:
+        column = find_label(corpus.table, label)
+        table = labelled(corpus, column).table
+    except SynrefError as error:
+        yield "", ERROR, str(error)
         return
-    classes = table[table[column].fillna("") != ""].groupby(column)["speaker"]
+    for finding in _class_problems(table, column, corpus.table["speaker"].nunique()):
+        yield "", *finding
+    for file in set(corpus.table["id"]) - set(table["id"]):
+        yield file, WARNING, f"no `{column}`"
+
+
+def _class_problems(table: pd.DataFrame, column: str, n_speakers: int) -> Iterator[Finding]:
+    classes = table.groupby(column)["speaker"]
     if len(classes) > MANY_CLASSES:
         yield ERROR, f"`{column}` has {len(classes)} different values, too many to be classes"
         return
-    if len(classes) < 2 and len(table):
-        yield ERROR, f"`{column}` has {'one class only' if len(classes) else 'no values'}"
+    if len(classes) < 2:
+        yield ERROR, f"`{column}` has one class only"
     for name, speakers in classes:
         about = f"the class {name!r} of `{column}`"
-        if speakers.nunique() == 1 < table["speaker"].nunique():
+        if speakers.nunique() == 1 < n_speakers:
             yield ERROR, f"{about} is too small to split: only {speakers.iloc[0]} has it"
         elif len(speakers) < SMALL_CLASS:
             yield WARNING, f"{about} has only {len(speakers)} utterances"

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from synref_core.check import check_corpus
+from synref_core.corpus import pretrained
 from synref_core.corpus.audio import read_audio, write_audio
 from synref_core.corpus.librispeech import read_librispeech
 from synref_core.corpus.manifest import read_manifest
@@ -34,13 +35,22 @@ def test_a_sound_corpus_has_no_problems(tmp_path):
         (["a,sad", "b,sad", "a,calm"], None, "warning", "only 2 utterances"),
         (["a,sad", "b,"], None, "warning", "no `emotion`"),
         (["007,sad", "7,sad"], None, "warning", "007 and 7"),
-        (["a,sad", "b,sad"], "mood", "error", "no column `mood`"),
+        (["a,sad", "b,sad"], "mood", "error", "no label column `mood`"),
+        (["a,0.5", "b,0.5", "a,1.5", "b,1.5"], None, "error", "a label needs classes"),
+        (["a,sad", "b,calm"], "speaker", "error", "no label column `speaker`"),
         ([",sad"], None, "error", "no utterance can be used"),
     ],
 )
 def test_problems_of_the_whole_corpus(tmp_path, labels, label, severity, problem):
     found = check(tmp_path, noises(tmp_path, labels), label=label, needs_text=False)
     assert list(found["severity"][found["problem"].str.contains(problem)]) == [severity]
+
+
+@pytest.mark.parametrize(("whisper", "severity"), [(True, "warning"), (None, "error")])
+def test_no_text_is_an_error_only_if_it_loses_the_row(tmp_path, monkeypatch, whisper, severity):
+    monkeypatch.setattr(pretrained, "find_spec", lambda name: whisper)
+    found = check(tmp_path, noises(tmp_path, ["a,sad"])).dropna()
+    assert found[["row", "severity"]].to_numpy().tolist() == [[2, severity]]
 
 
 def test_one_pass_finds_each_fault_at_its_row(tmp_path, data):

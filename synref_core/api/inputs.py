@@ -8,8 +8,9 @@ from typing import Literal
 
 import pandas as pd
 
-from synref_core.corpus.manifest import read_manifest
+from synref_core.corpus.manifest import number_copies, read_manifest
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra
+from synref_core.corpus.screening import is_spare_copy
 from synref_core.corpus.transcribe import lacks_text, transcribe
 from synref_core.corpus.utterance import Corpus, exclusions, make_table
 from synref_core.errors import SynrefError
@@ -33,8 +34,7 @@ def recordings(files: Iterable[str | Path], text: str | Sequence[str] = "") -> C
             "Give one transcript for all of the files, or one for each."
         )
     table = pd.DataFrame({"file": names, "text": texts, "row": range(1, len(names) + 1)})
-    copy = table.groupby("file").cumcount() + 1
-    table["id"] = table["file"].where(copy == 1, table["file"] + " (copy " + copy.astype(str) + ")")
+    table["id"] = number_copies(table["file"])
     table["path"] = [str(Path(name).absolute()) for name in names]
     return Corpus(make_table(table.assign(speaker="")))
 
@@ -79,7 +79,7 @@ def require_enough(corpus: Corpus, max_excluded: float) -> None:
     """
     excluded = corpus.excluded
     spare = [
-        stage == "label" or reason.endswith("which is kept")
+        stage == "label" or is_spare_copy(reason)
         for stage, reason in zip(excluded["stage"], excluded["reason"], strict=True)
     ]
     failed = excluded[~pd.Series(spare, excluded.index, bool)]

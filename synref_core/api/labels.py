@@ -5,10 +5,11 @@ from dataclasses import replace
 import pandas as pd
 
 from synref_core.api.inputs import leave_out
-from synref_core.check import MANY_CLASSES
 from synref_core.corpus.tables import column_name
 from synref_core.corpus.utterance import Corpus
 from synref_core.errors import SynrefError
+
+MANY_CLASSES = 50
 
 _NOT_LABELS = {"id", "path", "file", "row", "start", "end", "speaker"}
 _NOT_LABELS |= {"text", "words", "sentence", "recognised"}

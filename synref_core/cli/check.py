@@ -4,14 +4,10 @@ An error loses an utterance or stops a run, and makes the exit status 1. A warni
 """
 
 import argparse
-from typing import TYPE_CHECKING
 
 from synref_core import defaults
 from synref_core.cli import options
-
-if TYPE_CHECKING:
-    from synref_core.check import Finding
-    from synref_core.corpus.utterance import Corpus
+from synref_core.errors import SynrefError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,28 +22,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from synref_core import parallel
-    from synref_core.check import ERROR, WARNING, check_corpus
+    from synref_core.check import ERROR, WARNING, check_corpus, without_text
     from synref_core.corpus.manifest import read_manifest
-    from synref_core.corpus.pretrained import INSTALL, has_neural_extra
     from synref_core.corpus.transcribe import lacks_text
+    from synref_core.reference.voices import family
     from synref_core.systems.registry import SYSTEMS
 
     parallel.configure(arguments.jobs)
-    corpus = read_manifest(arguments.corpus)
-    label, general = _named_things(corpus, arguments)
+    corpus, lines = read_manifest(arguments.corpus), []
+    try:
+        if arguments.voices:
+            family(arguments.voices)
+    except SynrefError as error:
+        lines.append((ERROR, str(error)))
     needs_text = not arguments.system or SYSTEMS[arguments.system].uses_references
-    cure = "the text will be recognised" if has_neural_extra() else f"give the text, or {INSTALL}"
-    severity = WARNING if has_neural_extra() else ERROR
     if needs_text and len(corpus.table) and lacks_text(corpus.table).all():
-        needs_text = False
+        needs_text = False  # one line will do, in place of one for each row
+        severity, cure = without_text()
         problem = f"no transcripts; for a system that uses references, {cure}"
-        general.append((severity if arguments.system else WARNING, problem))
+        lines.append((severity if arguments.system else WARNING, problem))
 
-    found = check_corpus(corpus, label, needs_text)
-    untranscribed = found["problem"].str.startswith("no transcript")
-    found.loc[untranscribed, ["severity", "problem"]] = severity, f"no transcript; {cure}"
+    found = check_corpus(corpus, arguments.label, needs_text)
     places = found["file"] + (" (row " + found["row"].astype("string") + ")").fillna("")
-    lines = [*general, *zip(found["severity"], places + ": " + found["problem"], strict=True)]
+    lines += zip(found["severity"], places + ": " + found["problem"], strict=True)
     for severity, problem in lines:
         print(f"{severity}: {problem.removeprefix(': ')}")
     errors = sum(severity == ERROR for severity, _ in lines)
@@ -57,28 +54,3 @@ def run(arguments: argparse.Namespace) -> int:
         f"Errors: {errors}. Warnings: {len(lines) - errors}."
     )
     return 1 if errors else 0
-
-
-def _named_things(
-    corpus: "Corpus", arguments: argparse.Namespace
-) -> tuple[str | None, list["Finding"]]:
-    """Return the label's column, and what is wrong with it or with the voices."""
-    from synref_core.api.labels import find_label, labelled
-    from synref_core.check import ERROR
-    from synref_core.errors import SynrefError
-    from synref_core.reference.voices import family
-
-    label, findings = None, []
-    try:
-        if arguments.label and len(corpus.table):
-            column = find_label(corpus.table, arguments.label)
-            labelled(corpus, column)
-            label = column
-    except SynrefError as error:
-        findings.append((ERROR, str(error)))
-    try:
-        if arguments.voices:
-            family(arguments.voices)
-    except SynrefError as error:
-        findings.append((ERROR, str(error)))
-    return label, findings

@@ -31,9 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
         name = source.relative_to(PROJECT)
         if not any(part.startswith(".") for part in name.parts):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(
-                source, folder / name
-            )  # without modes: an installation may be read-only
+            shutil.copyfile(source, folder / name)  # not its mode, which may be read-only
     (folder / "installed.mk").write_text(
         f"INSTALLED_PYTHON := {_for_make(sys.executable)}\n", encoding="utf-8"
     )

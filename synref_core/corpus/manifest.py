@@ -101,6 +101,12 @@ def read_manifest(
     return screen(Corpus(make_table(table), unnamed, rated), reasons)
 
 
+def number_copies(names: pd.Series) -> pd.Series:
+    """Make names unique: a second `a.wav` becomes `a.wav (copy 2)`."""
+    copy = names.groupby(names).cumcount() + 1
+    return names.where(copy == 1, names + " (copy " + copy.astype(str) + ")")
+
+
 def _labels(cells: pd.DataFrame, emotion: str | None, path: Path) -> pd.DataFrame:
     labels = pd.DataFrame(
         {name: to_labels(cells[name]) for name in cells if name not in _NOT_LABELS}, cells.index
@@ -184,9 +190,7 @@ def _ids(table: pd.DataFrame) -> pd.Series:
         table[name].map(lambda time: "" if np.isnan(time) else f"{time:.10g}").astype(str)
         for name in ("start", "end")
     )
-    ids = table["file"] + ("@" + start + "-" + end).replace("@-", "")
-    copy = ids.groupby(ids).cumcount() + 1
-    return ids.where(copy == 1, ids + " (copy " + copy.astype(str) + ")")
+    return number_copies(table["file"] + ("@" + start + "-" + end).replace("@-", ""))
 
 
 def _add_word_times(

@@ -12,6 +12,7 @@ from synref_core.errors import UtteranceError
 
 # Columns in which two copies of one recording may differ without disagreeing.
 _BOOKKEEPING = "id|path|file|row|start|end|words|text|textgrid|recognised|manifest_.*"
+_KEPT = "which is kept"
 
 
 def screen(corpus: Corpus, faults: dict[str, str] | None = None) -> Corpus:
@@ -45,6 +46,11 @@ def screen(corpus: Corpus, faults: dict[str, str] | None = None) -> Corpus:
     kept = table[~table["id"].isin([name for name, *_ in rows])].reset_index(drop=True)
     rows += corpus.excluded.itertuples(index=False, name=None)
     return replace(corpus, table=kept, excluded=exclusions(sorted(rows)))
+
+
+def is_spare_copy(reason: str) -> bool:
+    """Whether an exclusion loses nothing, since an exact copy of the row is kept."""
+    return reason.endswith(_KEPT)
 
 
 def _sentence(text: str) -> str:
@@ -88,5 +94,5 @@ def _duplicates(table: pd.DataFrame, prints: np.ndarray) -> dict[str, str]:
             if differing:
                 reasons[name] = f"{same}, but with another {', '.join(differing)}"
             elif name != first:
-                reasons[name] = f"{same}, which is kept"
+                reasons[name] = f"{same}, {_KEPT}"
     return reasons

@@ -18,6 +18,4 @@ class Prosody(Section):
     relevances: Candidates = (1, 4, 16)
     svm_cs: Candidates = (0.001, 0.01, 0.1, 1, 10)
     ubm_scaling: bool = False  # scale supervectors by the UBM's weights and variances
-    max_dependent_speakers: int = Field(
-        default=100, ge=0
-    )  # that protocol's cost grows as their square
+    max_dependent_speakers: int = Field(default=100, ge=0)  # the cost grows as their square

@@ -12,6 +12,12 @@ def test_a_corpus_without_text_is_sound_for_systems_that_need_none(
     assert status == 1 and out.startswith("error: no transcripts")
 
 
+def test_a_misspelt_label_is_the_only_problem_of_labels(synref, hums, manifest):
+    path = manifest(hums[:3] + hums[6:9], "file,speaker,emotion")
+    status, out, _ = synref("check", path, "--label=mood", "--system=baseline", "--jobs=1")
+    assert status == 1 and out.endswith("Errors: 1. Warnings: 0.\n")
+
+
 def test_all_problems_come_in_one_pass(synref, hums, manifest, no_whisper):
     rows = [f"{hums[0]},привет", hums[7], "gone.wav,ann,low"]
     path = manifest(rows, "file,speaker,pitch,text")
