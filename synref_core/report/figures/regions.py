@@ -20,8 +20,8 @@ def region_map(table: pd.DataFrame, borders: Regions) -> Figure:
     axes.vlines(borders.valence, -1, 1, "black", linewidth=0.7)
     lefts, tops = (-1, *borders.valence), (1, *borders.arousal[::-1])
     for region in range(1, 10):
-        label = f"{region}: n = {np.sum(regions == region)}"
-        corner = lefts[(region - 1) % 3] + 0.02, tops[(region - 1) // 3] - 0.02
-        axes.text(*corner, label, va="top", size=8, bbox={"fc": "white", "alpha": 0.7, "pad": 1})
+        label = f"{region}\nn = {np.sum(regions == region)}"  # two lines fit a narrow region
+        corner = lefts[(region - 1) % 3] + 0.03, tops[(region - 1) // 3] - 0.03
+        axes.text(*corner, label, va="top", size=8, bbox={"fc": "white", "alpha": 0.85, "pad": 1})
     axes.set(xlabel="Valence", ylabel="Arousal", xlim=(-1, 1), ylim=(-1, 1), aspect="equal")
     return figure
