@@ -4,8 +4,9 @@ import pytest
 
 from synref_core.evaluation.intervals import Estimate, mean_over_speakers
 from synref_core.report.claims import claims_table, evidence, verdict
+from synref_core.report.latex import table_latex
 from synref_core.report.spreadsheet import write_csv
-from synref_core.report.tables import table_html, table_latex
+from synref_core.report.tables import table_html
 
 
 @pytest.mark.parametrize(
