@@ -68,13 +68,17 @@ class Estimate:
         return self._combine(np.divide, other)
 
     def __format__(self, spec: str) -> str:
-        spec = spec or ".1f"
-        low, high = self.interval
-        interval = "" if np.isnan(low) else f" [{low:{spec}}, {high:{spec}}]"
-        return f"{self.value:{spec}}{interval}"
+        return with_interval(self.value, *self.interval, spec or ".1f")
 
     def __repr__(self) -> str:
         return format(self)
+
+
+def with_interval(value: float, low: float, high: float, spec: str = ".1f") -> str:
+    """`1.0 [-0.3, 2.2]`, without the brackets if there is no interval, or a dash for no value."""
+    if np.isnan(value):
+        return "–"
+    return f"{value:{spec}}" + ("" if np.isnan(low) else f" [{low:{spec}}, {high:{spec}}]")
 
 
 def resample_speakers(speakers: Any) -> tuple[np.ndarray, np.ndarray]:

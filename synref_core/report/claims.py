@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from synref_core.evaluation.intervals import Estimate, holm
+from synref_core.evaluation.intervals import Estimate, holm, with_interval
 from synref_core.paths import PARAMS
 
 MARGIN = 2.0  # points either way that count as no difference
@@ -58,3 +58,17 @@ def claims_table(found: Mapping[str, Mapping[str, Mapping]], simulated: bool) ->
     tested = table["p"].notna()
     table.loc[tested, "p_holm"] = holm(table.loc[tested, "p"].to_numpy(float))
     return table.fillna({"verdict": ""})
+
+
+def claims_text(claims: pd.DataFrame) -> pd.DataFrame:
+    """`claims_table` as a reader sees it."""
+    estimates = claims[["ours", "ci_low", "ci_high"]].to_numpy(float)
+    text = {
+        "claim": claims["claim"],
+        "published": claims["published"],
+        "ours": [with_interval(value, low, high, ".2f") for value, low, high in estimates],
+        "verdict": claims["verdict"].replace("", "no verdict"),
+        "Holm p": claims["p_holm"].map("{:.3f}".format, na_action="ignore"),
+        "detectable": claims["detectable"].map("{:.2f}".format, na_action="ignore"),
+    }
+    return pd.DataFrame(text, dtype=object).fillna("–")

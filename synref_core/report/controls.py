@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from synref_core.report.tables import with_interval
+from synref_core.evaluation.intervals import with_interval
 
 # What was planted, the row of scores.csv that should show it, and the bound that it must keep.
 _CONTROLS = {
@@ -38,15 +38,19 @@ _CONTROLS = {
 
 
 def positive_controls(scores: pd.DataFrame) -> pd.DataFrame:
-    """A control is `recovered` if its value and all its interval keep the bound, else `missed`."""
-    indexed = scores.set_index(["experiment", "task", "system", "metric"])
+    """A control is `recovered` if its value and all its interval keep the bound, else `missed`.
+
+    `scores` is indexed by experiment, task, system and metric.
+    """
     rows = []
     for planted, (key, side, bound) in _CONTROLS.items():
-        if key in indexed.index:
-            found = indexed.loc[key, ["value", "ci_low", "ci_high"]].astype(float)
+        if key in scores.index:
+            found = scores.loc[key, ["value", "ci_low", "ci_high"]].astype(float)
             kept = found.min() > bound if side == "above" else found.max() < bound
             outcome = "recovered" if kept else "missed"
-            rows.append((planted, f"{side} {bound}", with_interval(found, 2), outcome))
+            value, low, high = found
+            text = with_interval(value, low, high, ".2f")
+            rows.append((planted, f"{side} {bound}", text, outcome))
         else:
             rows.append((planted, f"{side} {bound}", "–", "not run"))
     return pd.DataFrame(rows, columns=["planted", "must be", "found", "outcome"])

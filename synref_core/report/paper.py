@@ -2,9 +2,7 @@
 
 import json
 import platform
-from collections import Counter
 from importlib.metadata import distributions
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,28 +12,18 @@ from markupsafe import Markup
 
 from synref_core import __version__
 from synref_core.errors import SynrefError
+from synref_core.evaluation.intervals import with_interval
 from synref_core.paths import replacing
-from synref_core.report.claims import claims_table
+from synref_core.report.claims import claims_table, claims_text
 from synref_core.report.controls import positive_controls
-from synref_core.report.pages import data_uri, templates
+from synref_core.report.latex import table_latex
 from synref_core.report.record import Record
+from synref_core.report.sections import SECTIONS, Page
 from synref_core.report.spreadsheet import write_csv
-from synref_core.report.tables import as_text, table_html, table_latex, with_interval
+from synref_core.report.tables import table_cells, table_html
 from synref_core.settings import Study
 
-SECTIONS = {
-    "01_references": "Synthetic references",
-    "02_feature_analysis": "Features of synthetic speech",
-    "03_perceptual_traces": "How synthetic speech is perceived",
-    "04_whitening": "Classifying arousal and valence",
-    "05_region_tasks": "Region tasks",
-    "06_prosodic_supervectors": "Prosodic supervectors",
-    "07_beyond": "Beyond the papers",
-}
 SCORE_KEY = ["experiment", "task", "system", "metric"]
-_FIGURE = Markup(
-    '<figure><img src="{0}" alt="{2}"><figcaption>Figure {1}. {2}</figcaption></figure>'
-)
 _PLUMBING = ("jobs", "cluster")  # parameters that change no result
 
 
@@ -56,8 +44,11 @@ class Paper:
             [row for record in self.records.values() for row in record.excluded],
             columns=["file", "stage", "reason"],
         ).drop_duplicates()
-        self.controls = positive_controls(self.scores) if study.simulated else pd.DataFrame()
-        self._by_key = self.scores.set_index(SCORE_KEY).to_dict("index")
+        self._by_key = self.scores.set_index(SCORE_KEY)
+        self.controls = positive_controls(self._by_key) if study.simulated else pd.DataFrame()
+        self.tables = self._own_tables()
+        for record in self.records.values():
+            self.tables |= record.tables
 
     def write(self) -> Path:
         write_csv(self.scores, self.out / "tables" / "scores.csv")
@@ -65,85 +56,43 @@ class Paper:
         write_csv(self.excluded, self.out / "excluded.csv")
         if len(self.controls):
             write_csv(self.controls, self.out / "tables" / "controls.csv")
-        tables = {"claims": self._claims_cells()}
-        for record in self.records.values():
-            tables |= record.tables
-        for name, cells in tables.items():
+        for name, cells in self.tables.items():
             self._save(f"tables/latex/{name}.tex", table_latex(**cells))
         self._save("run.json", json.dumps(self._provenance(), indent=1))
-        return self._save("paper.html", self._page())
+        return self._save("paper.html", self.page().whole())
 
     def claims_html(self) -> Markup:
-        return table_html(**self._claims_cells())
+        return table_html(**self.tables["claims"])
 
-    def claims_text(self) -> pd.DataFrame:
-        claims = self.claims
-        return pd.DataFrame(
-            {
-                "claim": claims["claim"],
-                "published": claims["published"],
-                "ours": [
-                    with_interval(row, digits=2)
-                    for row in claims[["ours", "ci_low", "ci_high"]].values
-                ],
-                "verdict": claims["verdict"],
-                "Holm p": claims["p_holm"].map("{:.3f}".format, na_action="ignore"),
-                "detectable": claims["detectable"].map("{:.2g}".format, na_action="ignore"),
-            }
-        )
-
-    def score(self, *key: str, digits: int = 1) -> str:
-        """A row of `scores.csv` as text, by experiment, task, system and metric."""
-        row = self._by_key.get(key)
-        return with_interval((row["value"], row["ci_low"], row["ci_high"]), digits) if row else "–"
-
-    def _claims_cells(self) -> dict[str, Any]:
-        text = as_text(self.claims_text())
-        caption = "The claims, with our estimates and their 95 % intervals."
-        if self.study.simulated:
-            caption = f"Simulated data, which give no verdict. {caption}"
-        return {"caption": caption, "columns": list(text), "rows": text.to_numpy().tolist()}
-
-    def _page(self) -> str:
-        table_numbers, figure_numbers = count(2), count(1)
-        shared = {"study": self.study, "simulated": self.study.simulated, "score": self.score}
-
-        def section(notebook: str) -> Markup:
-            record = self.records[notebook]
-            if record.skipped:
-                return Markup("<p>Not tested: {}</p>").format(record.skipped)
-
-            def table(name: str) -> str:
-                if cells := record.tables.get(name):
-                    caption = f"Table {next(table_numbers)}. {cells['caption']}"
-                    return table_html(caption, cells["columns"], cells["rows"])
-                return ""
-
-            def figure(name: str) -> str:
-                if caption := record.figures.get(name):
-                    image = data_uri(
-                        (self.out / "figures" / f"{name}.png").read_bytes(), "image/png"
-                    )
-                    return _FIGURE.format(image, next(figure_numbers), caption)
-                return ""
-
-            template = templates.get_template(f"sections/{notebook}.html")
-            return Markup(template.render(shared, facts=record.facts, table=table, figure=figure))
-
-        cells = self._claims_cells()
-        return templates.get_template("sections/paper.html").render(
-            shared,
-            paper=self,
-            claims=table_html(f"Table 1. {cells['caption']}", cells["columns"], cells["rows"]),
-            controls=table_html(
-                "Positive controls on simulated data.",
-                list(self.controls),
-                self.controls.to_numpy().tolist(),
-            ),
-            verdicts=Counter(self.claims["verdict"]),
-            sections={title: section(notebook) for notebook, title in SECTIONS.items()},
+    def page(self) -> Page:
+        return Page(
+            self.records,
+            self.tables,
+            self.out / "figures",
+            study=self.study,
+            score=self._score,
+            has=lambda *key: key in self._by_key.index,
+            claims=self.claims,
+            excluded=self.excluded["file"].nunique(),
             version=__version__,
         )
+
+    def _score(self, *key: str, digits: int = 1) -> str:
+        """A row of `scores.csv` as text, by experiment, task, system and metric."""
+        if key not in self._by_key.index:
+            return "–"
+        value, low, high = self._by_key.loc[key, ["value", "ci_low", "ci_high"]].astype(float)
+        return with_interval(value, low, high, f".{digits}f")
+
+    def _own_tables(self) -> dict[str, dict[str, Any]]:
+        caption = "The claims, with our estimates and their 95 % intervals."
+        if not self.study.simulated:
+            return {"claims": table_cells(caption, claims_text(self.claims))}
+        caption = f"Simulated data, which give no verdict. {caption}"
+        return {
+            "claims": table_cells(caption, claims_text(self.claims)),
+            "controls": table_cells("Positive controls on simulated data.", self.controls),
+        }
 
     def _provenance(self) -> dict[str, Any]:
         return {

@@ -1,7 +1,7 @@
-"""Result tables as text, HTML, Markdown and LaTeX."""
+"""Result tables as text, HTML and Markdown."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -36,13 +36,9 @@ def as_text(table: pd.DataFrame, digits: int = 1) -> pd.DataFrame:
     return flat.astype(object).map(_cell, digits=digits)
 
 
-def with_interval(numbers: Iterable[float], digits: int = 1) -> str:
-    value, low, high = numbers
-    if pd.isna(value):
-        return "–"
-    return f"{value:.{digits}f}" + (
-        "" if pd.isna(low) else f" [{low:.{digits}f}, {high:.{digits}f}]"
-    )
+def table_cells(caption: str, text: pd.DataFrame) -> dict[str, Any]:
+    """A table of text as a `Record` keeps it, and as `table_html` and `table_latex` take it."""
+    return {"caption": caption, "columns": list(text), "rows": text.to_numpy().tolist()}
 
 
 def table_html(caption: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Markup:
@@ -65,26 +61,7 @@ def table_markdown(text: pd.DataFrame) -> str:
     return "".join(f"| {' | '.join(c.replace('|', '&#124;') for c in line)} |\n" for line in lines)
 
 
-def table_latex(caption: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """A booktabs table."""
-    styler = pd.DataFrame(rows, columns=columns).style.hide(axis="index")
-    styler.format(escape="latex").format_index(escape="latex", axis="columns")
-    return styler.to_latex(hrules=True, caption=caption.translate(_LATEX_ESCAPES))
-
-
-_LATEX_ESCAPES = str.maketrans(
-    {
-        **{sign: rf"\{sign}" for sign in "&%$#_{}"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-    }
-)
-
-
 def _cell(value: Any, digits: int) -> str:
     if pd.isna(value):
         return "–"
-    if isinstance(value, Estimate):
-        return with_interval((value.value, *value.interval), digits)
-    return f"{value:.{digits}f}" if isinstance(value, float) else str(value)
+    return f"{value:.{digits}f}" if isinstance(value, float | Estimate) else str(value)
