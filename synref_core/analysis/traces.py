@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from synref_core.corpus.traces import turn_means
+from synref_core.corpus.turn_means import turn_means
 
 RATE = 10  # samples a second; sample i is at i / RATE
 

@@ -25,6 +25,6 @@ def find_files(folder: Path, pattern: str, expected: str | None = None) -> list[
     return found
 
 
-def read_lines(path: Path) -> list[str]:
+def read_annotation(path: Path) -> str:
     """These corpora's annotations are ASCII but for stray bytes, and Latin-1 takes any byte."""
-    return path.read_text("latin-1").splitlines()
+    return path.read_text("latin-1")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from synref_core.corpus.folders import find_files, read_lines
+from synref_core.corpus.folders import find_files, read_annotation
 from synref_core.corpus.tables import to_unit_scale
 from synref_core.corpus.utterance import Corpus, Word, make_table
 from synref_core.corpus.word_times import spoken_times
@@ -65,7 +65,7 @@ def read_iemocap(
 
 
 def _matches(pattern: str, paths: list[Path]) -> list[tuple[str, ...]]:
-    return [found for path in paths for found in re.findall(pattern, "\n".join(read_lines(path)))]
+    return [found for path in paths for found in re.findall(pattern, read_annotation(path))]
 
 
 def _words(path: Path) -> tuple[Word, ...] | None:

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from synref_core.cache import cached_array, file_digest
-from synref_core.corpus.folders import find_files, read_lines
+from synref_core.corpus.folders import find_files, read_annotation
 from synref_core.corpus.tables import read_table, to_labels
-from synref_core.corpus.traces import FEELTRACE_CODES, FEELTRACE_NAME, Lag, read_traces, turn_means
+from synref_core.corpus.traces import FEELTRACE_CODES, FEELTRACE_NAME, read_traces
+from synref_core.corpus.turn_means import Lag, turn_means
 from synref_core.corpus.utterance import Corpus, Word, exclusions, make_table
 from synref_core.corpus.word_times import spoken_times
 from synref_core.errors import SynrefError
@@ -33,7 +34,7 @@ def read_semaine(
     left_out, trace_files = [], {}
     for transcript in find_files(folder, _WORD_FILES, "wordLevel_alignedTranscript*_user file"):
         session = transcript.parent
-        about = " ".join(line for f in find_files(session, "session.xml") for line in read_lines(f))
+        about = " ".join(map(read_annotation, find_files(session, "session.xml")))
         rated = find_files(session, _USER_TRACES)
         if _NO_CONVERSATION.search(about) or not rated:
             continue
@@ -57,7 +58,7 @@ def read_semaine(
 
 def _turns(transcript: Path) -> Iterator[list[Word]]:
     """Yield each turn's words. Marks such as `<LAUGH>` are no part of a turn."""
-    for block in re.split(r"(?m)^\s*(?:---.*|\.\s*)$", "\n".join(read_lines(transcript))):
+    for block in re.split(r"(?m)^\s*(?:---.*|\.\s*)$", read_annotation(transcript)):
         found = re.findall(r"(?m)^[ \t]*(\d+)[ \t]+(\d+)[ \t]+([^<\s].*?)[ \t]*$", block)
         if found:
             yield [Word(text, int(start) / 1000, int(end) / 1000) for start, end, text in found]

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from synref_core.corpus.folders import find_files, read_lines
+from synref_core.corpus.folders import find_files, read_annotation
 from synref_core.corpus.utterance import Corpus, exclusions, make_table
 from synref_core.errors import SynrefError
 
@@ -15,10 +15,9 @@ def read_wsj(folder: Path) -> Corpus:
     """Read every spontaneous utterance, from whichever discs are under `folder`."""
     audio = find_files(folder, _SPONTANEOUS, "spontaneous speech (files such as 4k0s0101.wv1)")
     texts = {
-        line[2].lower(): line[1]
+        name.lower(): text
         for path in find_files(folder, r"[^/]*\.dot", "transcripts (.dot files)")
-        for line in (re.fullmatch(r"(.*)\((\w{8})\)\s*", text) for text in read_lines(path))
-        if line
+        for text, name in re.findall(r"(?m)^(.*)\((\w{8})\)\s*$", read_annotation(path))
     }
     rows, left_out = [], []
     for name, path in {path.stem.lower(): path for path in audio}.items():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from synref_core.corpus.load import load_corpus
+from synref_core.corpus.text import normalise
 from synref_core.errors import SynrefError
 from synref_core.settings import load_study
 from synref_core.settings.corpus import Iemocap, Wsj
@@ -99,6 +100,13 @@ def test_susas_keeps_its_parts_and_styles_apart(tmp_path):
     assert set(simulated["speaker"]) == {"boston1", "general1"}
     assert set(actual["speaker"] + actual["sex"]) == {"f1female", "m1male"}
     assert set(actual["sentence"]) == {"break", "destination", "histogram", "zero"}
+
+
+def test_a_stray_byte_does_not_cut_a_transcript_short(tmp_path):
+    path = next(trees.iemocap(tmp_path / "iemocap").rglob("transcriptions/*.txt"))
+    path.write_bytes("Ses01F_impro01_F000 [1.2-3.4]: Well… maybe not.\r\n".encode("cp1252"))
+    table = load("iemocap", tmp_path).table.set_index("id")
+    assert normalise(table.at["Ses01F_impro01_F000.wav", "text"]) == ["well", "maybe", "not"]
 
 
 def test_iemocap(tmp_path):
