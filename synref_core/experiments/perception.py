@@ -11,7 +11,6 @@ from synref_core.analysis.regions import NEUTRAL_REGION, assign_regions
 from synref_core.corpus.traces import DIMENSIONS
 from synref_core.evaluation.intervals import Estimate, resample_speakers
 from synref_core.listening.design import CONDITIONS
-from synref_core.report.published import published
 from synref_core.settings import Study
 from synref_core.settings.method import Regions
 
@@ -54,22 +53,6 @@ def summarise(scores: pd.DataFrame, borders: Regions) -> pd.DataFrame:
         rows[condition] = [Estimate(samples, int(chosen.sum())) for samples in statistics]
     table = pd.DataFrame.from_dict(rows, "index", columns=list(HEADINGS))
     return table.loc[sorted(rows, key=lambda name: (*CONDITIONS, name).index(name))]
-
-
-def summary_table(summary: pd.DataFrame) -> pd.DataFrame:
-    """The summary as text, beside LB19's shares."""
-    shares = summary["region_5_share"]
-    table = summary.map(lambda estimate: f"{estimate:z.2f}").assign(region_5_share=shares)
-    table.insert(0, "turns", [share.n for share in shares])
-    table.insert(
-        2, "LB19, listeners (%)", published("lb19-perception")["region_5_share"].astype(str)
-    )
-    return table.rename(columns=HEADINGS).rename_axis("speech")
-
-
-def score_rows(table: pd.DataFrame, system: str) -> dict[tuple[str, str, str], Estimate]:
-    """A table of `Estimate`s, tasks by metrics, as rows of `scores.csv`."""
-    return {(task, system, metric): cell for (task, metric), cell in table.stack().items()}
 
 
 def listener_claims(scores: pd.DataFrame, borders: Regions) -> dict[str, Estimate]:

@@ -13,10 +13,10 @@ import pandas as pd
 from synref_core import cache
 from synref_core.analysis.regions import NEUTRAL_REGION, assign_regions
 from synref_core.corpus.traces import DIMENSIONS
-from synref_core.corpus.utterance import Batch, map_utterances
+from synref_core.corpus.utterance import Batch, Corpus, map_utterances
 from synref_core.evaluation.intervals import Estimate, mean_over_speakers, resample_speakers
 from synref_core.evaluation.protocol import split_speakers
-from synref_core.experiments.perception import scored_rows, summarise
+from synref_core.experiments.perception import MODEL, scored_rows, summarise, who_rates
 from synref_core.experiments.perception_clips import (
     IN_THE_ROOM,
     NEUTRAL_VERSIONS,
@@ -68,7 +68,9 @@ class ModelRatings:
 
 
 def obstacle(table: pd.DataFrame, study: Study) -> str:
-    """Why the study can have no model listener; empty if it can."""
+    """Why the study has no model listener; empty if it has one."""
+    if (who := who_rates(study)) != MODEL:
+        return f"the study has {who}"
     if table["speaker"].nunique() < 4:
         return "a model listener needs at least four speakers"
     training, others = _split(table, study)
@@ -80,7 +82,7 @@ def obstacle(table: pd.DataFrame, study: Study) -> str:
 
 
 def rate_by_model(
-    table: pd.DataFrame, neutral: pd.DataFrame | None, study: Study, keep: Callable[[Batch], Batch]
+    table: pd.DataFrame, neutral: Corpus | None, study: Study, keep: Callable[[Batch], Batch]
 ) -> ModelRatings:
     """Train on development speakers and rate the others. `keep` is shown every batch's failures."""
     training, others = _split(table, study)
@@ -95,7 +97,7 @@ def rate_by_model(
     heard = Hearing.of(keep(hear_versions(turns, family(study.references.voices), level)), VERSIONS)
     control = None
     if neutral is not None:
-        clips = sample_turns(neutral, study.perception.model_turns // 3, study.seed)
+        clips = sample_turns(neutral.table, study.perception.model_turns // 3, study.seed)
         control = Hearing.of(keep(hear_neutral(clips, turns, level)), NEUTRAL_VERSIONS)
     return ModelRatings(listener, learnt.table, heard, control)
 
@@ -124,10 +126,6 @@ def accuracy(model: ModelRatings) -> pd.DataFrame:
     return pd.DataFrame(rows).T.rename_axis("dimension")
 
 
-def accuracy_table(found: pd.DataFrame) -> pd.DataFrame:
-    return found.map("{:z.2f}".format).rename(columns=lambda name: name.replace("_", " "))
-
-
 def controls(model: ModelRatings, borders: Regions) -> pd.DataFrame:
     """The share in region 5 under each change that could make it an artefact."""
     heard, listener = model.heard, model.listener
@@ -149,18 +147,6 @@ def controls(model: ModelRatings, borders: Regions) -> pd.DataFrame:
             summary["unfamiliar"] = strange.groupby(group.clips["condition"]).mean()
             tables.append(summary)
     return pd.concat(tables)
-
-
-def controls_table(found: pd.DataFrame) -> pd.DataFrame:
-    columns = {
-        "clips": [share.n for share in found["region_5_share"]],
-        "in region 5 (%)": found["region_5_share"],
-        "without the stretch (%)": found["unstretched_share"],
-        "mean arousal": found["mean_arousal"].map("{:z.2f}".format),
-        "mean valence": found["mean_valence"].map("{:z.2f}".format),
-        "unfamiliar features (%)": found["unfamiliar"],
-    }
-    return pd.DataFrame(columns).rename_axis("speech")
 
 
 def shares_by_voice(scores: pd.DataFrame, borders: Regions) -> pd.DataFrame:

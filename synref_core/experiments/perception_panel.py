@@ -12,10 +12,17 @@ from synref_core.corpus.traces import DIMENSIONS
 from synref_core.corpus.utterance import Corpus
 from synref_core.errors import SynrefError
 from synref_core.evaluation.intervals import Estimate, resample_speakers
-from synref_core.experiments.perception import scored_rows, summarise
+from synref_core.experiments.perception import (
+    LISTENERS,
+    SIMULATED,
+    scored_rows,
+    summarise,
+    who_rates,
+)
 from synref_core.listening.design import CONDITIONS, assign_listeners, lay_out
 from synref_core.listening.folder import read_test
 from synref_core.listening.stimuli import measure_turns, plan_sessions
+from synref_core.settings import Study
 from synref_core.settings.method import Regions
 from synref_core.settings.perception import Perception
 from synref_core.simulation.raters import plant_raters, planted_emotion, simulate_traces
@@ -81,6 +88,16 @@ def corpus_panel(corpus: Corpus) -> Panel:
     return Panel(turns, corpus.traces.rename(columns={"path": "stimulus"}))
 
 
+def analyse_study(table: pd.DataFrame, study: Study) -> Analysis | None:
+    """`analyse` the study's listeners or its simulated raters; None if it has neither."""
+    settings, who = study.perception, who_rates(study)
+    if who == LISTENERS:
+        return analyse(listeners_panel(table, settings), settings)
+    if who == SIMULATED:
+        return analyse(simulated_panel(table, settings, study.seed), settings)
+    return None
+
+
 def analyse(panel: Panel, settings: Perception) -> Analysis:
     """Time and calibrate each rater on natural speech alone, and correct all their ratings."""
     natural = panel.turns[panel.turns["condition"] == "natural"]
@@ -127,27 +144,6 @@ def agreement(analysis: Analysis) -> pd.DataFrame:
         for stage, by_dimension in analysis.ratings.items()
     }
     return pd.DataFrame(stages).rename_axis("dimension")
-
-
-def agreement_table(alphas: pd.DataFrame) -> pd.DataFrame:
-    return alphas.map(lambda alpha: f"{alpha:z.2f}" if np.isfinite(alpha.value) else np.nan)
-
-
-def raters_table(analysis: Analysis) -> pd.DataFrame:
-    """Each rater's corrections as text, beside any planted values."""
-    raters, planted = analysis.raters, analysis.panel.planted
-    columns = {}
-    for name, heading in {"lag": "lag (s)", "bias": "bias", "gain": "gain"}.items():
-        columns[heading] = raters[name]
-        if planted is not None:
-            columns[f"planted {heading}"] = planted[name]
-    table = pd.DataFrame(columns).map("{:z.2f}".format, na_action="ignore")
-    notes = np.select(
-        [raters["gain"].isna(), ~raters["clear"]],
-        ["left out: cannot be calibrated", "no clear peak: lag assumed"],
-        "",
-    )
-    return table.assign(note=pd.Series(notes, raters.index)) if any(notes) else table
 
 
 def recovery_errors(analysis: Analysis) -> pd.DataFrame:

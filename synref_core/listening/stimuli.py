@@ -57,6 +57,12 @@ def plan_sessions(table: pd.DataFrame, settings: Perception, seed: int) -> pd.Da
     return cut_sessions(measure_turns(candidate_turns(table, settings, seed)).table, settings)
 
 
+def three_ways(utterance: Utterance, voice: Voice) -> tuple[np.ndarray, ...]:
+    """A turn's samples in each of `CONDITIONS`, before their levels are set."""
+    family = build_family(utterance, [voice])
+    return family.audio, family.speech[0].audio, family.aligned_audio(0)
+
+
 def build_sessions(
     plan: pd.DataFrame, voices: Sequence[Voice], settings: Perception
 ) -> Iterator[Session]:
@@ -64,7 +70,7 @@ def build_sessions(
     for session, rows in plan.groupby("session"):
         voice = voices[session % len(voices)]
         prepare(rows, [voice])
-        batch = map_utterances(_three_ways, rows, voice, label=f"Session {session + 1}")
+        batch = map_utterances(three_ways, rows, voice, label=f"Session {session + 1}")
         if batch.table.empty:
             file, _, reason = batch.excluded.iloc[0]
             raise SynrefError(f"No turn of a session can be synthesised. {file}: {reason}.")
@@ -86,11 +92,6 @@ def build_sessions(
 def _measure(utterance: Utterance) -> tuple[float, float]:
     samples = utterance.audio()
     return len(samples) / SAMPLE_RATE, speech_level(samples)
-
-
-def _three_ways(utterance: Utterance, voice: Voice) -> tuple[np.ndarray, ...]:
-    family = build_family(utterance, [voice])
-    return family.audio, family.speech[0].audio, family.aligned_audio(0)
 
 
 def _levelled(turns: list[tuple[np.ndarray, ...]], median: float) -> list[np.ndarray]:

@@ -3,9 +3,11 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
+from synref_core.corpus.utterance import Corpus
 from synref_core.experiments import perception_model
 from synref_core.experiments.perception_clips import NEUTRAL_VERSIONS, VERSIONS, room_noise
 from synref_core.settings import Study
+from synref_core.settings.corpus import CremaD
 from synref_core.study.sources import open_corpus
 
 STUDY = Study(
@@ -23,7 +25,7 @@ def table(tmp_path_factory):
 
 
 def rate(table):
-    return perception_model.rate_by_model(table, table[:2], STUDY, lambda batch: batch)
+    return perception_model.rate_by_model(table, Corpus(table[:2]), STUDY, lambda batch: batch)
 
 
 def test_the_model_never_learns_from_the_speakers_that_it_rates(table):
@@ -45,10 +47,12 @@ def test_the_model_never_learns_from_the_speakers_that_it_rates(table):
 
 
 def test_what_stands_in_the_way_of_a_model_is_named(table):
-    assert perception_model.obstacle(table, STUDY) == ""
-    assert "four speakers" in perception_model.obstacle(table[:30], STUDY)
-    assert "scored utterances" in perception_model.obstacle(table[::2], STUDY)
-    assert "transcript" in perception_model.obstacle(table.assign(sentence="", words=None), STUDY)
+    assert perception_model.obstacle(table, STUDY) == "the study has simulated raters"
+    real = STUDY.model_copy(update={"corpus": CremaD(name="crema-d")})
+    assert perception_model.obstacle(table, real) == ""
+    assert "four speakers" in perception_model.obstacle(table[:30], real)
+    assert "scored utterances" in perception_model.obstacle(table[::2], real)
+    assert "transcript" in perception_model.obstacle(table.assign(sentence="", words=None), real)
 
 
 def test_room_noise_has_the_level_and_colour_of_the_pauses():

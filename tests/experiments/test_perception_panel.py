@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from synref_core.corpus.audio import write_audio
 from synref_core.corpus.utterance import Corpus, make_table
-from synref_core.experiments import perception, perception_panel
+from synref_core.experiments import perception, perception_panel, perception_tables
 from synref_core.listening.design import CONDITIONS, assign_listeners, lay_out
 from synref_core.report.claims import listed_claims
 from synref_core.settings.method import Regions
@@ -42,6 +44,15 @@ def test_each_correction_raises_agreement(analysis):
     assert (alphas["calibrated"] > 0.85).all()
 
 
+def test_only_simulated_raters_are_scored_on_what_was_planted(panel, analysis):
+    scores = perception_tables.rater_scores(analysis, "them")
+    errors = (analysis.raters["lag"] - panel.planted["lag"]).abs()
+    assert scores["arousal", "them", "lag_error"].value == pytest.approx(errors["arousal"].mean())
+    unplanted = replace(analysis, panel=replace(panel, planted=None))
+    metrics = {metric for *_, metric in perception_tables.rater_scores(unplanted, "them")}
+    assert metrics == {f"alpha, {stage}" for stage in perception_panel.STAGES}
+
+
 def test_the_planted_emotion_is_recovered_only_after_correction(panel, analysis):
     # Two raters, who each mishear by 0.1, leave an error of about 0.07.
     truth = planted_emotion(panel.turns)[["arousal", "valence"]]
@@ -68,7 +79,7 @@ def test_a_rater_who_never_moves_is_named_and_left_out(panel):
         perception_panel.analyse(perception_panel.Panel(panel.turns, traces), SETTINGS)
         for traces in (with_still, moved)
     )
-    assert "left out" in perception_panel.raters_table(found)["note"]["arousal", "L01"]
+    assert "left out" in perception_tables.raters_table(found)["note"]["arousal", "L01"]
     pd.testing.assert_frame_equal(found.scores(), expected.scores())
 
 

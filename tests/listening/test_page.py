@@ -2,16 +2,17 @@
 
 import json
 import shutil
+from contextlib import chdir
 
 import numpy as np
 import pandas as pd
-import papermill
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from synref_core.corpus.traces import read_traces
 from synref_core.paths import PROJECT
 from synref_core.settings import load_study
+from synref_core.study.execute import execute
 from synref_core.study.sources import open_corpus
 
 JOYSTICK = "lean => { navigator.getGamepads = () => [null, {axes: [lean, 0]}] }"
@@ -118,12 +119,8 @@ def test_a_listener_s_ratings_reach_the_notebook_s_table(page, built, study_file
     second = pd.concat([second.assign(time=0), second.assign(time=(second["samples"] - 1) / 10)])
     second.assign(format=first["format"][0], test=key["test"]).to_csv(built / "traces" / "b.csv")
 
-    papermill.execute_notebook(
-        PROJECT / "notebooks" / "03_perceptual_traces.ipynb",
-        tmp_path / "executed.ipynb",
-        {"study": str(study_file), "out": str(tmp_path)},
-        progress_bar=False,
-    )
+    with chdir(PROJECT):
+        execute(str(study_file), out=str(tmp_path), only=("03",))
 
     study = load_study(study_file)
     turns = pd.DataFrame(key["turns"])

@@ -122,7 +122,6 @@ def shifted_trace(analysis: Analysis, lag: float = 0.0) -> Figure:
     figure.legend(loc="outside lower center", ncols=4)
     if analysis.panel.planted is not None:
         axes.set_title("A simulated rater")
-    plt.close(figure)  # a widget shows what it is returned, and would show an open figure again
     return figure
 
 
