@@ -20,8 +20,8 @@ help: ## List the targets
 paper: setup ## Run the notebooks [STUDY=demo] [DATA=dir] [OUT=dir] [ONLY="04 08"]
 	@$(PYTHON) -m synref_core.study.execute "$(STUDY)" --data "$(DATA)" --out "$(OUT)" --only $(ONLY)
 
-lab: setup ## Open the notebooks in JupyterLab
-	SYNREF_DATA="$(if $(filter /%,$(firstword $(DATA))),,$(CURDIR)/)$(DATA)" $(PYTHON) -m jupyterlab notebooks
+lab: setup ## Open the notebooks in JupyterLab, with the results of STUDY [OUT=dir]
+	@$(PYTHON) -m synref_core.study.lab "$(STUDY)" --out "$(OUT)"
 
 setup: $(ENVIRONMENT) ## Build .venv/ and install the voices of STUDY
 	@$(PYTHON) -m synref_core.study.install "$(STUDY)"

@@ -12,6 +12,7 @@ dependencies:
   - pip:
       - anyascii==0.3.3
       - av==18.1.1
+      - cachetools==8.0.5
       - dask==2026.11.0
       - distributed==2026.11.0
       - huggingface-hub==2.9.0

@@ -20,6 +20,7 @@ BENCHMARKS = {
         algorithms.ubm,
         commands.one_recording,
         commands.corpora,
+        commands.tenfold,
     )
 }
 

@@ -1,13 +1,15 @@
 """Each command as users call it, on an input and on one ten times its size."""
 
+import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.measure import cold_cache, row, time_command
-from synref_core.corpus.audio import SAMPLE_RATE, write_audio
+from synref_core.corpus.audio import SAMPLE_RATE, read_audio, write_audio
 from synref_core.corpus.load import load_corpus
 from synref_core.corpus.utterance import utterances
 from synref_core.paths import data_folder
@@ -25,7 +27,8 @@ def crema_d_manifest(folder: Path, actors: int, every: int = 1) -> Path:
 
 def one_recording() -> Iterator[dict]:
     yield row("`--help`", time_command([SYNREF, "--help"])[0], target="at once")
-    takes = utterances(load_corpus(LibriSpeech(name="librispeech"), data_folder()).table)[40:]
+    takes = utterances(load_corpus(LibriSpeech(name="librispeech"), data_folder()).table)
+    takes = [take for take in takes if 3 < len(take.audio()) / SAMPLE_RATE < 5]
     for count, target in ((1, "5 s"), (10, "")):
         with cold_cache() as folder:
             samples = np.concatenate([take.audio() for take in takes[:count]])
@@ -55,3 +58,16 @@ def corpora() -> Iterator[dict]:
             ):
                 cost, _ = time_command([SYNREF, *command], folder)
                 yield row(f"`{command[0]}`, {clips} clips", cost)
+
+
+def tenfold() -> Iterator[dict]:
+    """The 30 actors ten times over. Each copy starts a little later, so that no work is shared."""
+    with cold_cache() as folder:
+        manifest = crema_d_manifest(folder, 30)
+        rows = pd.read_csv(manifest)
+        ends = [len(read_audio(file)) / SAMPLE_RATE for file in rows["file"]]
+        copies = pd.concat(rows.assign(start=copy * 0.0013, end=ends) for copy in range(10))
+        copies.to_csv(manifest, index=False)
+        options = ["--label", "emotion", "--system", "baseline", "--json"]
+        cost, printed = time_command([SYNREF, "evaluate", manifest, *options])
+    yield row(f"`evaluate --system baseline`, {json.loads(printed)['n']:,} clips", cost)

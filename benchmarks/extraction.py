@@ -10,8 +10,11 @@ import pandas as pd
 
 from benchmarks.measure import Cost, cold_cache, row, time_command
 from synref_core import parallel
+from synref_core.analysis.divergence import feature_groups
+from synref_core.corpus.audio import SAMPLE_RATE
 from synref_core.corpus.load import load_corpus
 from synref_core.corpus.utterance import utterances
+from synref_core.defaults import FULL_BLOCKS
 from synref_core.features import smile
 from synref_core.features.contours import contrast_contours
 from synref_core.features.extract import corpus_features
@@ -19,44 +22,60 @@ from synref_core.paths import data_folder
 from synref_core.reference import aligner, overlap_add
 from synref_core.reference.voices import ENGINES
 from synref_core.settings.corpus import CremaD, LibriSpeech
-from synref_core.systems.compare import FULL_BLOCKS, default_method
+from synref_core.systems.compare import default_method
 from synref_core.systems.system import Setup
 
 
 def different_sentences() -> Iterator[dict]:
-    table = load_corpus(LibriSpeech(name="librispeech"), data_folder()).table[::10]
-    plain = _run("plain", table, "waveform")
-    yield _compare(f"{len(table)} LibriSpeech utterances", table, "waveform", plain, "2.5")
+    table = _librispeech()[::10]
+    yield _compare("LibriSpeech", table, "waveform", _run("plain", table, "waveform"), "2.5")
 
 
 def repeated_sentences() -> Iterator[dict]:
-    table = load_corpus(CremaD(name="crema-d", actors=2), data_folder()).table
+    table = _crema_d(actors=4)
     plain = _run("plain", table, "waveform")
     for warp, target in (("waveform", "2.5"), ("frames", "10")):
-        yield _compare(f"{len(table)} CREMA-D clips", table, warp, plain, target)
+        yield _compare("CREMA-D", table, warp, plain, target)
 
 
 def engine_share() -> Iterator[dict]:
-    table = load_corpus(CremaD(name="crema-d", actors=1), data_folder()).table
-    cost, found = _run("engines", table, "waveform")
-    above = 100 * (cost.cpu / found["inside"] - 1)
-    check = f"{found['inside']:.0f} s of CPU inside the engines; the rest adds {above:.0f} %"
-    yield row(
-        f"{len(table)} CREMA-D clips, `waveform`, one worker", cost, None, "20 % added", check
-    )
+    for name, table, warp in (
+        ("LibriSpeech", _librispeech()[5::20], "waveform"),
+        ("CREMA-D", _crema_d(actors=1), "waveform"),
+        ("CREMA-D", _crema_d(actors=4), "frames"),
+    ):
+        cost, found = _run("engines", table, warp)
+        above = 100 * (cost.cpu / found["inside"] - 1)
+        check = f"{found['inside']:.0f} s of CPU inside the engines; the rest adds {above:.0f} %"
+        yield row(f"One worker: {_title(name, table, warp)}", cost, None, "20 % added", check)
+
+
+def _librispeech() -> pd.DataFrame:
+    return load_corpus(LibriSpeech(name="librispeech"), data_folder()).table
+
+
+def _crema_d(actors: int) -> pd.DataFrame:
+    return load_corpus(CremaD(name="crema-d", actors=actors), data_folder()).table
+
+
+def _title(name: str, table: pd.DataFrame, warp: str) -> str:
+    seconds = sum(len(one.audio()) for one in utterances(table)) / SAMPLE_RATE
+    return f"{len(table)} {name} clips ({seconds:.0f} s), `{warp}`"
 
 
 def _compare(name: str, table: pd.DataFrame, warp: str, plain: tuple, target: str) -> dict:
     (cost, ours), (plain_cost, theirs) = _run("ours", table, warp), plain
     agreements, same = [], []
-    for file in ours:
-        same.append(np.isclose(ours[file]["baseline"], theirs[file]["baseline"], rtol=1e-4).mean())
+    for file in theirs:
+        same.append(np.isclose(ours[file]["baseline"], theirs[file]["baseline"], rtol=1e-4))
         loudness = theirs[file]["loudness"]
         agreements.append(np.corrcoef(ours[file]["loudness"][: len(loudness)], loudness)[0, 1])
-    assert np.median(agreements) > 0.9 and min(same) > 0.92  # voicing is 7.4 % of the features
-    check = f"{100 * np.mean(same):.1f} % of baseline features equal; "
+    # docs/method.md says why the voicing functionals of a few clips differ.
+    voicing = np.isin(feature_groups(smile.functional_names()), ["F0", "voice quality"])
+    assert np.array(same)[:, ~voicing].all() and np.median(agreements) > 0.9
+    check = f"baseline features equal, but for voicing in {np.sum(~np.all(same, axis=1))} clips; "
     check += f"references' loudness correlates {np.median(agreements):.2f}"
-    return row(f"Audio to features: {name}, `{warp}`", cost, plain_cost, target, check)
+    return row(f"Audio to features: {_title(name, table, warp)}", cost, plain_cost, target, check)
 
 
 def _run(side: str, table: pd.DataFrame, warp: str) -> tuple[Cost, dict]:

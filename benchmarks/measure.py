@@ -37,9 +37,11 @@ def time_command(command: Sequence[Any], cwd: Path | None = None) -> tuple[Cost,
         process = psutil.Popen(list(map(str, command)), stdout=output, stderr=errors, cwd=cwd)
         while process.returncode is None:
             with suppress(psutil.Error, subprocess.TimeoutExpired):
+                # Proportional sizes count shared pages once, but are too slow to read often.
+                pause = min(2, max(0.2, (time.perf_counter() - started) / 20))
                 family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(one.memory_info().rss for one in family))
-                process.wait(0.25)
+                peak = max(peak, sum(one.memory_full_info().pss for one in family))
+                process.wait(pause)
         wall, cpu = time.perf_counter() - started, sum(os.times()[2:4]) - sum(used[2:4])
         output.seek(0)
         errors.seek(0)

@@ -1,4 +1,4 @@
-"""`synref evaluate --system baseline` beside Nkululeko's ComParE and SVM experiment."""
+"""`synref evaluate` beside Nkululeko's ComParE and SVM experiment."""
 
 import json
 import os
@@ -37,18 +37,18 @@ def evaluation(actors: int = 30) -> Iterator[dict]:
     python = _environment()
     with cold_cache() as folder:
         manifest = crema_d_manifest(folder, actors)
-        options = ["--label", "emotion", "--system", "baseline", "--json"]
-        ours, printed = time_command([SYNREF, "evaluate", manifest, *options])
         (folder / "exp.ini").write_text(EXPERIMENT.format(cores=os.cpu_count()))
-        theirs, _ = time_command(
-            [python, "-m", "nkululeko.nkululeko", "--config", "exp.ini"], folder
-        )
+        command = [python, "-m", "nkululeko.nkululeko", "--config", "exp.ini"]
+        theirs, _ = time_command(command, folder)
         summary = next(folder.rglob("logo_results.txt")).read_text()
-    their_uar = 100 * float(re.search(r"mean:? ([\d.]+)", summary)[1])
-    check = f"UAR {json.loads(printed)['uar']:.1f}; Nkululeko's {their_uar:.1f}"
-    yield row(
-        f"`evaluate --system baseline`, {actors} actors, beside Nkululeko", ours, theirs, "4", check
-    )
+        their_uar = 100 * float(re.search(r"mean:? ([\d.]+)", summary)[1])
+        for system, target in (("baseline", "4"), ("enhanced", "")):
+            options = ["--label", "emotion", "--system", system, "--json"]
+            with cold_cache():
+                ours, printed = time_command([SYNREF, "evaluate", manifest, *options])
+            check = f"UAR {json.loads(printed)['uar']:.1f}; Nkululeko's {their_uar:.1f}"
+            work = f"`evaluate --system {system}`, {actors} actors, beside Nkululeko"
+            yield row(work, ours, theirs, target, check)
 
 
 def _environment() -> Path:

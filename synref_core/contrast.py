@@ -15,7 +15,7 @@ from synref_core.corpus.pretrained import INSTALL, has_neural_extra
 from synref_core.corpus.textgrid import write_textgrid
 from synref_core.corpus.transcribe import transcribe
 from synref_core.corpus.utterance import Utterance, Word, make_table
-from synref_core.defaults import RECOGNISER, VOICES
+from synref_core.defaults import CONTRAST_WARP, RECOGNISER, VOICES, WARPS
 from synref_core.errors import SynrefError, UtteranceError
 from synref_core.features.contours import Contrast, recording_contours, reference_arrays
 from synref_core.paths import replacing
@@ -25,7 +25,6 @@ from synref_core.reference.voices import family
 from synref_core.report.contrast import render_page
 from synref_core.report.spreadsheet import write_csv
 
-WARP = "frames"
 _WORTH_WORKERS = 50  # words; fewer are synthesised sooner than workers start
 _FILES = ("report.html", "words.csv", "frames.csv", "words.TextGrid")
 
@@ -93,11 +92,11 @@ def contrast_recording(
     audio: str | Path,
     text: str | None = None,
     voices: str | Sequence[str] = VOICES,
-    warp: str = WARP,
+    warp: str = CONTRAST_WARP,
     recogniser: str = RECOGNISER,
 ) -> Contrasted:
     """Find how each word of the file `audio` departs from neutral. Without `text`, recognise it."""
-    if warp not in ("waveform", "frames"):
+    if warp not in WARPS:
         raise SynrefError(f"warp is waveform or frames, not {warp}.")
     path = Path(audio).expanduser()
     try:

@@ -1,10 +1,16 @@
 """Names that the command line's help needs, kept where nothing heavy is imported."""
 
+from typing import Literal, get_args
+
+Warp = Literal["waveform", "frames"]
+WARPS = get_args(Warp)
 SYSTEM_NAMES = ("baseline", "whitening", "supervector", "enhanced", "neural")
-BLOCK_NAMES = ("baseline", "rate", "whitening", "zca", "scaling", "subtraction")
+SCHEMES = ("whitening", "zca", "scaling", "subtraction")
+BLOCK_NAMES = ("baseline", "rate", *SCHEMES)
 
 SYSTEM = "enhanced"
-BLOCKS = ("whitening", "rate", "baseline")  # those of LB19's full system
+FULL_BLOCKS = ("whitening", "rate", "baseline")  # those of LB19's full system
+CONTRAST_WARP = "frames"
 VOICES = "portable"
 ENCODER = "openai/whisper-small"
 RECOGNISER = "openai/whisper-small"

@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
-from joblib.externals.loky import process_executor
+from joblib.externals.loky import get_reusable_executor, process_executor
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
@@ -55,6 +55,11 @@ def spread(
             return list(tqdm(results, label, len(items), leave=False, delay=1, mininterval=1))
         except (TimeoutError, multiprocessing.TimeoutError):
             raise SynrefError(f"{label}: a worker hung and was stopped. {_RESUME}") from None
+
+
+def release_workers() -> None:
+    """End the local workers, and so free the models that they hold. Later work starts new ones."""
+    get_reusable_executor(reuse=True).shutdown()
 
 
 def _in_worker(folders: dict[str, str], work: Callable[..., Result], *arguments: Any) -> Result:

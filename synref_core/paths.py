@@ -22,6 +22,10 @@ def data_folder(given: str | Path | None = None) -> Path:
     return Path(given or os.environ.get("SYNREF_DATA") or "data").expanduser().absolute()
 
 
+def results_folder(study: str, given: str = "") -> Path:
+    return Path(given or Path("results", study)).expanduser().absolute()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` in one step, so no reader meets half a file."""

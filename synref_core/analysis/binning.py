@@ -32,7 +32,7 @@ def _edges(columns: np.ndarray, k: int) -> np.ndarray:
     return edges
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, error_model="numpy")
 def _optimal_starts(column: np.ndarray, k: int) -> np.ndarray:
     """Cut sorted values into k runs with the least squared error, by dynamic programming."""
     n, middle = len(column), len(column) // 2
@@ -47,24 +47,26 @@ def _optimal_starts(column: np.ndarray, k: int) -> np.ndarray:
     error = np.full((k + 1, n + 1), np.inf)  # of the first `end` values in so many runs
     error[0, 0] = 0
     last_start = np.zeros((k + 1, n + 1), np.int64)
+
+    def solve(runs: int, end: int, earliest: int, latest: int) -> None:
+        least, best = np.inf, latest
+        for start in range(min(max(earliest, last_start[runs - 1, end]), latest), latest + 1):
+            spread = squares[end] - squares[start] - (sums[end] - sums[start]) ** 2 / (end - start)
+            if error[runs - 1, start] + spread < least:
+                least, best = error[runs - 1, start] + spread, start
+        error[runs, end], last_start[runs, end] = least, best
+
     for runs in range(1, k + 1):
-        # The last run's best start never falls as its end grows, so each answer bounds the rest.
-        pending = [(runs, n, runs - 1, n - 1)]
-        while pending:
-            low, high, earliest, latest = pending.pop()
-            end = (low + high) // 2
-            least, best = np.inf, earliest
-            for start in range(earliest, min(latest + 1, end)):
-                spread = (
-                    squares[end] - squares[start] - (sums[end] - sums[start]) ** 2 / (end - start)
-                )
-                if error[runs - 1, start] + spread < least:
-                    least, best = error[runs - 1, start] + spread, start
-            error[runs, end], last_start[runs, end] = least, best
-            if low < end:
-                pending.append((low, end - 1, earliest, best))
-            if end < high:
-                pending.append((end + 1, high, best, latest))
+        # The last run's best start never falls as its end grows or as runs are added, so ends are
+        # solved from coarse to fine, each between the answers of its neighbours.
+        best_start = last_start[runs]
+        stride = 1 << int(np.log2(n))
+        solve(runs, n, runs - 1, n - 1)
+        while stride and runs < k:  # of the final run, only one end matters
+            for end in range(n - stride, runs - 1, -2 * stride):
+                earliest = best_start[end - stride] if end - stride >= runs else runs - 1
+                solve(runs, end, earliest, min(best_start[end + stride], end - 1))
+            stride //= 2
     starts = np.full(k + 1, n)
     for runs in range(k, 0, -1):
         starts[runs - 1] = last_start[runs, starts[runs]]

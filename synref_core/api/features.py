@@ -14,7 +14,7 @@ from synref_core.api import inputs
 from synref_core.api.labels import label_columns
 from synref_core.corpus.utterance import Batch, Corpus, make_table, map_utterances
 from synref_core.errors import SynrefError
-from synref_core.features.extract import BLOCKS, baseline_features, corpus_features, feature_names
+from synref_core.features.extract import baseline_features, corpus_features, feature_names
 from synref_core.features.prosody import supervector_frames
 from synref_core.systems import prosodic
 from synref_core.systems.compare import default_method
@@ -75,7 +75,7 @@ class Features(_Measurer):
 
     def __init__(
         self,
-        blocks: str | Sequence[str] = defaults.BLOCKS,
+        blocks: str | Sequence[str] = defaults.FULL_BLOCKS,
         voices: str | Sequence[str] = defaults.VOICES,
         warp: str | None = None,
         recogniser: str = defaults.RECOGNISER,
@@ -104,8 +104,10 @@ class Features(_Measurer):
     def _blocks(self) -> list[str]:
         blocks = self.blocks.split(",") if isinstance(self.blocks, str) else self.blocks
         blocks = list(dict.fromkeys(name.strip() for name in blocks))
-        if not blocks or not set(blocks) <= set(BLOCKS):
-            raise SynrefError(f"Choose blocks from {', '.join(BLOCKS)}, not {self.blocks!r}.")
+        if not blocks or not set(blocks) <= set(defaults.BLOCK_NAMES):
+            raise SynrefError(
+                f"Choose blocks from {', '.join(defaults.BLOCK_NAMES)}, not {self.blocks!r}."
+            )
         return blocks
 
 

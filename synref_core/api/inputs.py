@@ -4,10 +4,10 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 import pandas as pd
 
+from synref_core import defaults
 from synref_core.corpus.manifest import number_copies, read_manifest
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra
 from synref_core.corpus.screening import is_spare_copy
@@ -39,8 +39,8 @@ def recordings(files: Iterable[str | Path], text: str | Sequence[str] = "") -> C
     return Corpus(make_table(table.assign(speaker="")))
 
 
-def known_warp(warp: str | None) -> Literal["waveform", "frames"] | None:
-    if warp in (None, "waveform", "frames"):
+def known_warp(warp: str | None) -> defaults.Warp | None:
+    if warp in (None, *defaults.WARPS):
         return warp  # type: ignore[return-value]
     raise SynrefError(f"No warp {warp}; there are waveform and frames.")
 

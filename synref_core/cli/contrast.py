@@ -3,6 +3,7 @@
 import argparse
 import sys
 
+from synref_core import defaults
 from synref_core.cli import options
 
 _LISTED = 10
@@ -15,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out", metavar="DIR", required=True, help="the folder for report.html and the tables"
     )
     options.add_voices(parser)
-    options.add_warp(parser, "frames")
+    options.add_warp(parser, defaults.CONTRAST_WARP)
     options.add_jobs(parser)
     options.add_recogniser(parser)
 

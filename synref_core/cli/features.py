@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--blocks",
         metavar="LIST",
-        default=",".join(defaults.BLOCKS),
+        default=",".join(defaults.FULL_BLOCKS),
         help=f"any of {', '.join(defaults.BLOCK_NAMES)}; baseline alone needs no text or voices "
         "(default: %(default)s)",
     )

@@ -20,7 +20,7 @@ def add_voices(parser: argparse.ArgumentParser) -> None:
 def add_warp(parser: argparse.ArgumentParser, default: str | None = None) -> None:
     parser.add_argument(
         "--warp",
-        choices=["waveform", "frames"],
+        choices=defaults.WARPS,
         default=default,
         help="align the references' audio, or only their frames, which is quicker "
         f"(default: {default or 'as the system prefers'})",

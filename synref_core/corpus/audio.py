@@ -1,10 +1,11 @@
 """Audio files to 16 kHz mono samples, and back."""
 
+import math
 from pathlib import Path
 
-import librosa
 import numpy as np
 import soundfile
+import soxr
 
 from synref_core.corpus.decoding import open_audio
 from synref_core.errors import UtteranceError
@@ -53,7 +54,8 @@ def write_audio(path: str | Path, samples: np.ndarray) -> None:
 
 def resample(samples: np.ndarray, rate: float) -> np.ndarray:
     if rate != SAMPLE_RATE:
-        samples = librosa.resample(samples, orig_sr=rate, target_sr=SAMPLE_RATE)
+        n_samples = math.ceil(len(samples) * (SAMPLE_RATE / rate))  # soxr may round down
+        samples = np.append(soxr.resample(samples, rate, SAMPLE_RATE), 0)[:n_samples]
     return samples.astype(np.float32)
 
 

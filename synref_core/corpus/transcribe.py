@@ -2,14 +2,14 @@
 
 import sys
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from synref_core.cache import cached
+from synref_core.cache import cached_array
 from synref_core.corpus.audio import SAMPLE_RATE
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra, loading, model_key
 from synref_core.corpus.utterance import Utterance, utterances
@@ -40,18 +40,20 @@ def transcribe(table: pd.DataFrame, model: str = RECOGNISER) -> pd.DataFrame:
         f"their text is recognised by {model}, and may be wrong.",
         file=sys.stderr,
     )
-    key = model_key(model)
     # One process, since each worker would hold its own copy of the model.
     progress = tqdm(utterances(wanted), "Recognising", leave=False, delay=1, mininterval=1)
     for row, utterance in zip(wanted.index, progress, strict=True):
         with suppress(UtteranceError):
-            recognise = partial(_recognise, utterance, model)
-            found = cached("recognised", (utterance.audio_key(), key), recognise)
-            table.loc[row, ["text", "recognised"]] = str(found["text"]), True
+            table.loc[row, ["text", "recognised"]] = recognise(utterance, model), True
     return table
 
 
-def _recognise(utterance: Utterance, model: str) -> dict[str, np.ndarray]:
+def recognise(utterance: Utterance, model: str) -> str:
+    key = utterance.audio_key(), model_key(model)
+    return str(cached_array("recognised", key, lambda: np.array(_decode(utterance, model))))
+
+
+def _decode(utterance: Utterance, model: str) -> str:
     samples = utterance.audio()
     processor, network = _load(model)
     # Past 30 s, Whisper moves its window on by the timestamps that it predicts.
@@ -68,7 +70,7 @@ def _recognise(utterance: Utterance, model: str) -> dict[str, np.ndarray]:
     english = {"language": "en", "task": "transcribe"} if multilingual else {}
     tokens = network.generate(**inputs, **english, return_timestamps=long)
     text = processor.batch_decode(tokens, skip_special_tokens=True)[0]
-    return {"text": np.array(" ".join(text.split()))}
+    return " ".join(text.split())
 
 
 @cache

@@ -7,7 +7,9 @@ import numpy as np
 from imblearn.over_sampling import SMOTE, RandomOverSampler
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.preprocessing import MinMaxScaler
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
+
+KERNEL_ROWS = 4000  # libsvm's cost grows with the square of the rows, so liblinear takes more
 
 
 class BalancedSVM(ClassifierMixin, BaseEstimator):
@@ -28,10 +30,7 @@ class BalancedSVM(ClassifierMixin, BaseEstimator):
         planes = np.zeros((len(self._pairs()), rows.shape[1] + 1))
         for plane, pair in zip(planes, self._pairs(), strict=True):
             both = np.isin(codes, pair)
-            part = rows[both]
-            # libsvm is several times quicker when BLAS has done its dot products.
-            svm = SVC(C=self.c, kernel="precomputed").fit(part @ part.T, codes[both])
-            plane[:] = np.append(svm.dual_coef_[0] @ part[svm.support_], svm.intercept_)
+            plane[:] = self._plane(rows[both], codes[both])
         self.weights_ = planes[:, :-1] * scaler.scale_
         self.offsets_ = planes[:, :-1] @ scaler.min_ + planes[:, -1]
         return self
@@ -47,6 +46,17 @@ class BalancedSVM(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return self.classes_[self.decision_function(X).argmax(axis=1)]
+
+    def _plane(self, rows: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """The weights of one SVM, then its intercept."""
+        if len(rows) <= KERNEL_ROWS:
+            # libsvm is several times quicker when BLAS has done its dot products.
+            svm = SVC(C=self.c, kernel="precomputed").fit(rows @ rows.T, codes)
+            return np.append(svm.dual_coef_[0] @ rows[svm.support_], svm.intercept_)
+        centre = rows.mean(axis=0)  # liblinear penalises the intercept, which this makes small
+        svm = LinearSVC(C=self.c, loss="hinge", tol=0.01, max_iter=10**5, random_state=self.seed)
+        weights = svm.fit(rows - centre, codes).coef_[0]
+        return np.append(weights, svm.intercept_ - weights @ centre)
 
     def _pairs(self) -> list[tuple[int, int]]:
         return list(combinations(range(len(self.classes_)), 2))

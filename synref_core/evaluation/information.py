@@ -3,6 +3,8 @@
 import numba
 import numpy as np
 
+_AT_ONCE = 256  # features; the orders of them all would take twice the memory of their values
+
 
 def information_gain(features: np.ndarray, labels: np.ndarray, ratio: bool = False) -> np.ndarray:
     """Return the bits that each column of `(n_rows, n_features)` gives about `labels`.
@@ -22,10 +24,14 @@ def rank_features(features: np.ndarray, labels: np.ndarray, ratio: bool = False)
 def _gains(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Columns: gain, gain ratio, and the gain of the best cut whether or not it is accepted."""
     classes, codes = np.unique(labels, return_inverse=True)
-    columns = np.ascontiguousarray(features.T)
     counts = np.arange(len(labels) + 1)
     n_log_n = counts * np.log2(np.maximum(counts, 1))
-    return _score_columns(columns, np.argsort(columns, axis=1), codes, len(classes), n_log_n)
+    gains = []
+    for first in range(0, features.shape[1], _AT_ONCE):
+        columns = np.ascontiguousarray(features[:, first : first + _AT_ONCE].T)
+        orders = np.argsort(columns, axis=1)
+        gains.append(_score_columns(columns, orders, codes, len(classes), n_log_n))
+    return np.vstack(gains)
 
 
 @numba.njit(cache=True)

@@ -74,6 +74,9 @@ class Estimate:
         return format(self)
 
 
+Scores = dict[tuple[str, str, str], Estimate]  # by task, system and metric
+
+
 def with_interval(value: float, low: float, high: float, spec: str = ".1f") -> str:
     """`1.0 [-0.3, 2.2]`, without the brackets if there is no interval, or a dash for no value."""
     if np.isnan(value):

@@ -11,6 +11,10 @@ from synref_core.settings.method import Protocol
 Split = tuple[np.ndarray, np.ndarray]  # masks of training and test rows
 
 
+def draw(table: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
+    return table.iloc[np.random.default_rng(seed).permutation(len(table))[:size]]
+
+
 def shuffled_speakers(table: pd.DataFrame, seed: int) -> list[str]:
     """Order speakers at random with the sexes alternating, so that any run of them is balanced."""
     sexes = table["sex"].fillna("") if "sex" in table else pd.Series("", table.index)

@@ -78,6 +78,8 @@ def with_classes(table: pd.DataFrame, study: Study) -> pd.DataFrame:
     return table[emotions.fillna("") != ""].reset_index(drop=True)
 
 
-def as_blocks(rows: Sequence[np.void]) -> dict[str, np.ndarray]:
+def as_blocks(rows: list[np.void]) -> cache.Arrays:
+    """One matrix for each field. This empties `rows`, which would double the memory."""
     records = np.asarray(rows)
+    rows.clear()
     return {name: records[name] for name in records.dtype.names or ()}

@@ -19,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from synref_core.cache import Arrays
 from synref_core.corpus.utterance import Utterance, map_utterances
 from synref_core.evaluation.detection import mean_eer
-from synref_core.evaluation.intervals import Estimate
+from synref_core.evaluation.intervals import Scores
 from synref_core.evaluation.thirds import (
     Split,
     has_three_sentences,
@@ -45,7 +45,7 @@ CS = (0.003, 0.01, 0.03, 0.1)
 SUPERVECTOR_SHARES = (1 / 3, 0, 1 / 2, 2 / 3)  # of the fused score; the first wins a tie
 
 
-def compare(table: pd.DataFrame, study: Study) -> dict[tuple[str, str, str], Estimate]:
+def compare(table: pd.DataFrame, study: Study) -> Scores:
     """Mean EERs on the same trials, by `(task, system, metric)`.
 
     The tasks are `new speakers` and, if the corpus allows, `new speakers and sentences`. The
@@ -73,6 +73,11 @@ def compare(table: pd.DataFrame, study: Study) -> dict[tuple[str, str, str], Est
             if emotion == AVERAGE:
                 estimates[task, system, metric] = estimate
     return estimates
+
+
+def as_table(scores: Scores) -> pd.DataFrame:
+    table = pd.Series(scores).unstack().rename_axis(["protocol", "system"])
+    return table.rename(columns={"eer": "EER", "eer_improvement": "fall in EER"})
 
 
 def rich_rotation(

@@ -67,8 +67,8 @@ def control_blocks(utterance: Utterance, voices: Sequence[Voice], casts: Sequenc
     """The aligned blocks under each cast. Casts drawn from `voices` share one family's warps."""
 
     def compute() -> cache.Arrays:
-        family = build_family(utterance, voices)
-        each = [aligned_blocks(_contrast(utterance, family, cast)) for cast in casts]
+        family, recording = build_family(utterance, voices), recording_contours(utterance)
+        each = [aligned_blocks(_contrast(utterance, recording, family, cast)) for cast in casts]
         return {name: np.stack([blocks[name] for blocks in each]) for name in each[0]}
 
     key = [(contrast_key(utterance, cast.voices, cast.alignment), cast.words) for cast in casts]
@@ -76,10 +76,9 @@ def control_blocks(utterance: Utterance, voices: Sequence[Voice], casts: Sequenc
     return [{name: values[i] for name, values in stacked.items()} for i in range(len(casts))]
 
 
-def _contrast(utterance: Utterance, family: Family, cast: Cast) -> Contrast:
+def _contrast(utterance: Utterance, recording: np.ndarray, family: Family, cast: Cast) -> Contrast:
     if cast.alignment == "waveform":
         return contrast_contours(utterance, cast.voices, "waveform")
-    recording = recording_contours(utterance)
     known = {one.voice: warp for one, warp in zip(family.speech, family.warps, strict=True)}
     speech = tuple(speak(voice, cast.words) for voice in cast.voices)
     if cast.alignment == "frames" and set(cast.voices) <= set(known):

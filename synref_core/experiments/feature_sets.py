@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from synref_core.analysis.regions import DIMENSION_TASKS
+from synref_core.corpus.utterance import Utterance, utterances
+from synref_core.defaults import SCHEMES
 from synref_core.evaluation.intervals import Estimate, average, mean_over_speakers
 from synref_core.evaluation.metrics import f_score, f_score_by_speaker, one_tailed_t_test
+from synref_core.evaluation.protocol import draw
 from synref_core.experiments.binary_tasks import Bench, Outcome, Trial
-from synref_core.features.normalise import SCHEMES
 
 ALIGNED_SETS = ("aligned", "aligned + rate", "aligned + baseline", "aligned + rate + baseline")
 FEATURE_SETS = ("baseline", *ALIGNED_SETS)
@@ -18,6 +20,7 @@ FULL = ALIGNED_SETS[-1]
 REDUCED = "reduced"  # the block of whitened features with r3 above 1
 
 Outcomes = Mapping[tuple[str, str], Outcome]  # by (task, feature set)
+Tables = dict[str, pd.DataFrame]
 
 
 def blocks_of(feature_set: str, aligned: str = "whitening") -> tuple[str, ...]:
@@ -126,6 +129,25 @@ def difference(scores: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
     table = scores.loc[list(ALIGNED_SETS)] - other.loc[list(ALIGNED_SETS)]
     table.loc["mean"] = [average(column.tolist()) for _, column in table.items()]
     return table
+
+
+def whitening_leads(by_scheme: Mapping[str, Outcomes]) -> tuple[Tables, Tables]:
+    """Whitening's lead over each other scheme, and LB19's p-values for it."""
+    ours, rivals = by_scheme["whitening"], ("scaling", "subtraction", "zca")
+    leads = {rival: difference(f_scores(ours), f_scores(by_scheme[rival])) for rival in rivals}
+    return leads, {rival: t_tests(ours, by_scheme[rival]) for rival in rivals}
+
+
+def disagreements(outcomes: Outcomes, table: pd.DataFrame, count: int = 6) -> dict[str, Utterance]:
+    """A few clips of each task on which the baseline and the full system differ, by description."""
+    found = {}
+    for task in dict.fromkeys(task for task, _ in outcomes):
+        theirs, ours = (outcomes[task, name].predictions for name in ("baseline", FULL))
+        rows = draw(ours[ours["predicted"] != theirs["predicted"]], count, seed=0)
+        for row, clip in zip(rows.itertuples(), utterances(table.loc[rows.index]), strict=True):
+            winner = "full system" if row.predicted == row.truth else "baseline"
+            found[f"{task}: {clip.id} (only the {winner} is right)"] = clip
+    return found
 
 
 def mean_evidence(claim: str, differences: pd.DataFrame) -> dict[str, Estimate]:

@@ -42,7 +42,8 @@ def locate(
 ) -> pd.DataFrame:
     """How often each system ranks a spliced word first, in per cent, as `Estimate`s.
 
-    Rows are `SYSTEMS`. Columns are emotional splices and their neutral control or, with
+    Rows are `SYSTEMS`, and the paired difference of the first two.
+    Columns are emotional splices and their neutral control or, with
     `by="emotion"`, the donors' emotions. `table` needs `emotion` and `sentence`; nothing is fitted
     on it. Each splice is aligned afresh, as a user's recording is; one that fails is left out.
     """
@@ -88,10 +89,11 @@ def _ranked_first(trials: pd.DataFrame, by: str) -> pd.DataFrame:
 
     def column(rows: pd.DataFrame) -> list[Estimate]:
         found = np.array(list(map(hits, rows["measures"], rows["word"])))
-        return [mean_over_speakers(system, rows["speaker"]) for system in found.T]
+        shares = [mean_over_speakers(system, rows["speaker"]) for system in found.T]
+        return [*shares, shares[0] - shares[1]]
 
     columns = {name: column(rows) for name, rows in trials.groupby(by)}
-    return pd.DataFrame(columns, pd.Index(SYSTEMS, name="system"))
+    return pd.DataFrame(columns, pd.Index([*SYSTEMS, "gain from the references"], name="system"))
 
 
 def _measure_splice(splice: Splice, voices: Sequence[Voice]) -> Measures | None:

@@ -3,12 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from synref_core.evaluation.intervals import Estimate
+from synref_core.evaluation.intervals import Scores
 from synref_core.experiments.perception import HEADINGS
 from synref_core.experiments.perception_panel import Analysis, agreement, recovery_errors
 from synref_core.report.published import published
-
-Scores = dict[tuple[str, str, str], Estimate]
 
 
 def summary_table(summary: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,20 @@ from synref_core.experiments.ratio_sets import ALL_VOICES
 from synref_core.experiments.ratios import Ratio, Ratios
 from synref_core.features.smile import functional_names
 
+_SETS = {
+    "other speakers of the neutral corpus (noise floor)": "other half",
+    "the emotional corpus": "emotional",
+    "synthetic speech": ("synthetic", ALL_VOICES),
+    "aligned synthetic speech": ("aligned", ALL_VOICES),
+}
+EXAMPLE_FEATURES = {
+    "median pitch": "F0final_sma_quartile2",
+    "spread of pitch": "F0final_sma_stddev",
+    "mean loudness": "audspec_lengthL1norm_sma_amean",
+    "mean jitter": "jitterLocal_sma_amean",
+    "spread of MFCC 2": "mfcc_sma[2]_stddev",
+}
+
 
 def summary(ratios: Ratios, r3: dict[str, Ratio] | None) -> pd.DataFrame:
     """Estimates for all voices, then for each TTS method, then for each group of features."""
@@ -29,14 +43,27 @@ def summary(ratios: Ratios, r3: dict[str, Ratio] | None) -> pd.DataFrame:
 
 def noise_floor(ratios: Ratios) -> pd.DataFrame:
     """The median J from the neutral corpus to each kind of speech."""
-    sets = {
-        "other speakers of the neutral corpus (noise floor)": "other half",
-        "the emotional corpus": "emotional",
-        "synthetic speech": ("synthetic", ALL_VOICES),
-        "aligned synthetic speech": ("aligned", ALL_VOICES),
-    }
-    medians = {label: ratios.to_neutral[name].median() for label, name in sets.items()}
+    medians = {label: ratios.to_neutral[name].median() for label, name in _SETS.items()}
     return pd.Series(medians, name="median J").rename_axis("set").to_frame()
+
+
+def one_feature(ratios: Ratios, name: str) -> dict[str, tuple[np.ndarray, float]]:
+    """For each kind of speech, the neutral corpus's histogram and its own, and their J."""
+    feature = functional_names().index(name)
+    return {
+        label: (ratios.histograms(key, feature), ratios.to_neutral[key].values[0, feature])
+        for label, key in _SETS.items()
+    }
+
+
+def beside_published(table: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
+    """LB19 give the shares that fail r2 and r3; here they become shares that pass, like ours."""
+    theirs = {
+        "r1 passed": published["r1 passed"],
+        "r2 passed": 100 - pd.to_numeric(published["r2 failed"]),
+        "r3 above 1": 100 - pd.to_numeric(published["r3 at most 1"]),
+    }
+    return table.filter(list(theirs)).join(pd.DataFrame(theirs).add_prefix("LB19: "))
 
 
 def passing_by_group(ratios: Ratios) -> pd.Series:

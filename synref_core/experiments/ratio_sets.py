@@ -38,10 +38,6 @@ class Sample:
         return Sample(self.features[rows], self.speakers[rows])
 
 
-def draw(table: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
-    return table.iloc[np.random.default_rng(seed).permutation(len(table))[:size]]
-
-
 def natural_features(table: pd.DataFrame) -> Batch[np.ndarray]:
     return map_utterances(_natural, table, label="Natural speech")
 

@@ -12,12 +12,11 @@ from synref_core.analysis import divergence
 from synref_core.analysis.binning import assign_bins, fit_bins
 from synref_core.analysis.regions import NEUTRAL_REGION, assign_regions
 from synref_core.evaluation.intervals import Estimate, resample_speakers
-from synref_core.evaluation.protocol import shuffled_speakers, split_speakers
+from synref_core.evaluation.protocol import draw, shuffled_speakers, split_speakers
 from synref_core.experiments.ratio_sets import (
     Keep,
     Sample,
     as_sample,
-    draw,
     natural_features,
     reference_samples,
 )
@@ -67,7 +66,19 @@ class Ratios:
 
     @cached_property
     def to_neutral(self) -> dict[Hashable, Ratio]:
-        """J from half of the neutral corpus's speakers to each set.
+        """J from half of the neutral corpus's speakers to each set."""
+        target, sets = self._sets
+        return self._divergences({name: (sample, target) for name, sample in sets.items()})
+
+    def histograms(self, name: Hashable, feature: int) -> np.ndarray:
+        """The two histograms, `(2, n_bins)`, between which `to_neutral[name]` is measured."""
+        target, sets = self._sets
+        bins = [assign_bins(one.features, self._edges)[:, feature] for one in (target, sets[name])]
+        return np.array([np.bincount(one, minlength=self._study.ratios.bins) for one in bins])
+
+    @cached_property
+    def _sets(self) -> tuple[Sample, dict[Hashable, Sample]]:
+        """Half of the neutral corpus's speakers, and the sets that are compared with them.
 
         The other half lends its sentences to the voices, and as natural speech is the noise floor.
         """
@@ -92,8 +103,7 @@ class Ratios:
         sets.update(
             reference_samples(lent, self._method, ("synthetic", "aligned"), self._keep).items()
         )
-        target = neutral.take(draw(table[~first], size, seed).index)
-        return self._divergences({name: (sample, target) for name, sample in sets.items()})
+        return neutral.take(draw(table[~first], size, seed).index), sets
 
     @property
     def methods(self) -> list[str]:
@@ -157,8 +167,10 @@ class Ratios:
             for pair in pairs.values()
         ]
         results = spread(_resampled_j, jobs, self._study.ratios.bins, label="Divergences")
+        for values in results:
+            values[:, self.constant] = np.nan
         return {
-            name: Ratio(np.where(self.constant, np.nan, values), len(pair[0].speakers))
+            name: Ratio(values, len(pair[0].speakers))
             for (name, pair), values in zip(pairs.items(), results, strict=True)
         }
 

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from synref_core.analysis.regions import DIMENSION_TASKS, REGION_TASKS, widen
+from synref_core.analysis.regions import DIMENSION_TASKS, REGION_TASKS, assign_regions, widen
+from synref_core.corpus.utterance import Utterance, utterances
 from synref_core.evaluation.intervals import Estimate, average
 from synref_core.experiments.binary_tasks import Bench, Trial
 from synref_core.experiments.feature_sets import FULL, Outcomes, blocks_of, f_scores
@@ -35,6 +36,15 @@ def task_scores(outcomes: Outcomes) -> pd.DataFrame:
 def class_sizes(bench: Bench) -> pd.Series:
     sizes = {name: "/".join(map(str, bench.class_sizes(task))) for name, task in TASKS.items()}
     return pd.Series(sizes, name="class sizes").rename_axis("task")
+
+
+def typical_clips(bench: Bench) -> dict[str, Utterance]:
+    """For each region that has any, the clip nearest to its mean."""
+    table = bench.table.assign(region=assign_regions(bench.table, bench.study.regions))
+    points = table[table["region"] > 0].set_index("region", append=True)[["arousal", "valence"]]
+    distances = ((points - points.groupby("region").transform("mean")) ** 2).sum(axis=1)
+    rows = table.loc[[row for row, _ in distances.groupby("region").idxmin()]]
+    return dict(zip(rows["region"].map("region {}".format), utterances(rows), strict=True))
 
 
 def mean_gain(scores: pd.DataFrame, system: str = FULL) -> Estimate | None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from synref_core.evaluation.detection import equal_error_rates, relative_improvement
-from synref_core.evaluation.intervals import Estimate, average
+from synref_core.evaluation.intervals import Estimate, Scores, average
 from synref_core.experiments.supervectors import Outcome, Trials
 from synref_core.report.published import published
 
@@ -27,7 +27,6 @@ _PRINTED = {
 }
 
 Rates = Mapping[str, pd.DataFrame]  # `error_rates` by protocol
-Scores = dict[tuple[str, str, str], Estimate]
 
 
 def error_rates(trials: Trials) -> pd.DataFrame:

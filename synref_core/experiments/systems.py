@@ -1,5 +1,6 @@
 """The named systems side by side, and closer looks at their predictions."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,24 +9,24 @@ import pandas as pd
 
 from synref_core.analysis.regions import DIMENSION_TASKS
 from synref_core.cache import Arrays
-from synref_core.evaluation.intervals import average, mean_over_speakers
+from synref_core.defaults import BLOCK_NAMES, FULL_BLOCKS
+from synref_core.evaluation.intervals import Estimate, average, mean_over_speakers
 from synref_core.evaluation.metrics import f_score, uar
 from synref_core.experiments import feature_sets
 from synref_core.experiments.arena import NEW_SENTENCES, NEW_SPEAKERS, Arena
 from synref_core.experiments.binary_tasks import Bench
 from synref_core.features.enhanced import EXPECTED, as_records, without_references
-from synref_core.features.extract import BLOCKS
-from synref_core.systems.compare import FULL_BLOCKS, SelectedSVM
+from synref_core.systems.compare import SelectedSVM
 
 Predictions = dict[str, dict[str, pd.DataFrame]]  # by system, then by protocol
 PLAIN = "enhanced without references"
 LAST_DESIGN_ACTOR = "1030"  # of CREMA-D; our systems were designed on the actors up to this one
 
 
-def bench_blocks(bench: Bench, table: pd.DataFrame) -> Arrays:
-    """LB19's blocks for the rows of `table`."""
+def bench_features(bench: Bench, table: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
+    """Some of LB19's blocks, side by side, for the rows of `table`."""
     rows = pd.Index(bench.table["id"]).get_indexer(table["id"])
-    return {name: bench.blocks[name][rows] for name in BLOCKS}
+    return np.hstack([bench.blocks[name][rows] for name in names])
 
 
 def without_encoder(blocks: Arrays) -> Arrays:
@@ -34,7 +35,6 @@ def without_encoder(blocks: Arrays) -> Arrays:
 
 def run_systems(arena: Arena, bench: Bench, blocks: Arrays) -> Predictions:
     """LB19's systems, with selection inside each fold, and ours."""
-    compare = bench_blocks(bench, arena.table)
     theirs = {"baseline": ("baseline",), "whitening": FULL_BLOCKS}
     ours = {
         "baseline features, our classifier": {"compare": blocks["compare"]},
@@ -49,7 +49,7 @@ def run_systems(arena: Arena, bench: Bench, blocks: Arrays) -> Predictions:
     selected_svm = partial(SelectedSVM, study.selection, study.protocol.svm_c, study.seed)
     found: Predictions = {}
     for system, names in theirs.items():
-        values = np.hstack([compare[name] for name in names])
+        values = bench_features(bench, arena.table, names)
         found[system] = {p: arena.predict(values, p, selected_svm) for p in arena.protocols}
     for system, chosen in ours.items():
         found[system] = {p: arena.predict_blocks(chosen, p) for p in arena.protocols}
@@ -140,15 +140,15 @@ def sentence_naming(arena: Arena, bench: Bench, blocks: Arrays) -> pd.DataFrame:
         return pd.DataFrame()
     halves = arena.study.beyond.model_copy(update={"speaker_folds": 2})
     naming = Arena(table, arena.study.model_copy(update={"beyond": halves}), "sentence")
-    sets = {name: {"compare": values} for name, values in bench_blocks(bench, arena.table).items()}
-    sets |= {
-        PLAIN: without_references(without_encoder(blocks)),
-        "enhanced": without_encoder(blocks),
-    }
+
+    def named(chosen: Arrays) -> Estimate:
+        return uar(naming.predict_blocks(chosen, NEW_SPEAKERS))
+
     scores = {
-        name: uar(naming.predict_blocks({k: v[repeats] for k, v in chosen.items()}, NEW_SPEAKERS))
-        for name, chosen in sets.items()
+        name: named({"compare": bench_features(bench, table, [name])}) for name in BLOCK_NAMES
     }
+    enhanced = {name: values[repeats] for name, values in without_encoder(blocks).items()}
+    scores |= {PLAIN: named(without_references(enhanced)), "enhanced": named(enhanced)}
     chance = {"chance": 100 / table["sentence"].nunique()}
     return pd.DataFrame({"sentence named": scores | chance}).rename_axis("features")
 

@@ -10,15 +10,16 @@ import pandas as pd
 from synref_core import cache
 from synref_core.corpus.audio import SAMPLE_RATE
 from synref_core.corpus.text import normalise
-from synref_core.corpus.transcribe import transcribe
-from synref_core.corpus.utterance import Utterance, Word, map_utterances
+from synref_core.corpus.transcribe import recognise
+from synref_core.corpus.utterance import Utterance, Word, map_utterances, utterances
 from synref_core.errors import UtteranceError
 from synref_core.evaluation.intervals import Estimate
 from synref_core.evaluation.metrics import uar
+from synref_core.evaluation.protocol import draw
 from synref_core.experiments.arena import Arena
-from synref_core.experiments.ratio_sets import draw
 from synref_core.features.enhanced import as_records, own_blocks, reference_blocks
 from synref_core.features.extract import stack_blocks
+from synref_core.parallel import release_workers, spread
 from synref_core.reference.aligner import word_times
 from synref_core.reference.family import prepare
 from synref_core.reference.voices import Voice
@@ -61,7 +62,8 @@ def faulty_transcripts(arena: Arena, blocks: cache.Arrays, voices: Sequence[Voic
             for turn, text in enumerate(sample["sentence"])
         ]
     if recogniser := study.beyond.recogniser:
-        heard = transcribe(sample.assign(text="", words=None), recogniser)["text"]
+        heard = spread(recognise, utterances(sample), recogniser, label="Recognising")
+        release_workers()
         texts[f"recognised by {recogniser}"] = list(map(_english, heard))
 
     copies = pd.concat([sample.assign(text=text, words=None) for text in texts.values()])

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
+import cachetools
 import numpy as np
 
 from synref_core import cache
@@ -15,7 +16,7 @@ from synref_core.reference.speech import Speech
 from synref_core.reference.voices import Voice
 from synref_core.reference.warp import relative_rate
 
-_LIBRARIES = ("opensmile", "pocketsphinx", "praat-parselmouth", "librosa", "piper-tts")
+_LIBRARIES = ("opensmile", "pocketsphinx", "praat-parselmouth", "piper-tts")
 
 
 @dataclass
@@ -75,7 +76,7 @@ def reference_arrays(family: Family, warp: str, n_frames: int) -> cache.Arrays:
     }
 
 
-@lru_cache(maxsize=160)
+@cachetools.cached(WeakKeyDictionary(), key=lambda speech: speech)
 def speech_contours(speech: Speech) -> np.ndarray:
     return smile.contours(speech.audio)
 

@@ -1,7 +1,7 @@
 """Features from a frozen speech encoder. They need the `neural` extra."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any
 
@@ -14,25 +14,29 @@ from synref_core.corpus.utterance import Utterance
 from synref_core.features.enhanced import in_a_room, typical
 from synref_core.reference.family import sentence_of
 from synref_core.reference.speech import speak
-from synref_core.reference.voices import Voice
+from synref_core.reference.voices import Sentence, Voice
 
 _LONGEST = 30 * SAMPLE_RATE  # Whisper knows no later position
 
 
 def encoder_blocks(utterance: Utterance, voices: Sequence[Voice], encoder: str) -> Arrays:
     """The recording's two blocks, and what the voices lead us to expect of them."""
-    words = sentence_of(utterance)
+    own = _blocks((utterance.audio_key(),), utterance.audio, encoder)
+    return own | _expected(tuple(voices), sentence_of(utterance), encoder)
 
-    def blocks(key: tuple, audio: Callable[[], np.ndarray]) -> Arrays:
-        pooled = cached_array(
-            "encoder", (*key, model_key(encoder)), lambda: _pool(audio(), encoder)
-        )
-        return {"encoder": pooled[:, 0].ravel(), "encoder_spread": pooled[:, 1].ravel()}
 
+@lru_cache(maxsize=256)
+def _expected(voices: tuple[Voice, ...], words: Sentence, encoder: str) -> Arrays:
     def of_voice(voice: Voice) -> Arrays:
-        return blocks((voice.id, voice.version, words), lambda: in_a_room(speak(voice, words)))
+        key = voice.id, voice.version, words
+        return _blocks(key, lambda: in_a_room(speak(voice, words)), encoder)
 
-    return blocks((utterance.audio_key(),), utterance.audio) | typical(list(map(of_voice, voices)))
+    return typical([of_voice(voice) for voice in voices])
+
+
+def _blocks(key: tuple, audio: Callable[[], np.ndarray], encoder: str) -> Arrays:
+    pooled = cached_array("encoder", (*key, model_key(encoder)), lambda: _pool(audio(), encoder))
+    return {"encoder": pooled[:, 0].ravel(), "encoder_spread": pooled[:, 1].ravel()}
 
 
 def _pool(samples: np.ndarray, encoder: str) -> np.ndarray:
@@ -51,10 +55,12 @@ def _load(name: str) -> Callable[[np.ndarray], np.ndarray]:
         import torch
 
         extractor = transformers.AutoFeatureExtractor.from_pretrained(name)
-        model = transformers.AutoModel.from_pretrained(name).float()
-        depth = model.config.num_hidden_layers
-        states = _whisper_states if model.config.model_type == "whisper" else _waveform_states
-        network = model.encoder if model.config.model_type == "whisper" else model
+        config = transformers.AutoConfig.from_pretrained(name)
+        depth, whisper = config.num_hidden_layers, config.model_type == "whisper"
+        if whisper:  # the layers that never run are two thirds of its memory
+            config.update({"encoder_layers": 2 * depth // 3, "decoder_layers": 0})
+        model = transformers.AutoModel.from_pretrained(name, config=config).float()
+        network, states = (model.encoder, _whisper_states) if whisper else (model, _waveform_states)
     torch.set_num_threads(1)  # the workers already fill the cores
 
     @torch.inference_mode()

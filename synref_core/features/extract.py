@@ -8,6 +8,7 @@ import pandas as pd
 
 from synref_core import cache
 from synref_core.corpus.utterance import Batch, Utterance, map_utterances
+from synref_core.defaults import BLOCK_NAMES, SCHEMES
 from synref_core.features import smile
 from synref_core.features.contours import (
     Contrast,
@@ -16,11 +17,9 @@ from synref_core.features.contours import (
     recording_contours,
     recording_key,
 )
-from synref_core.features.normalise import SCHEMES, normalise
+from synref_core.features.normalise import normalise
 from synref_core.reference.family import prepare
 from synref_core.reference.voices import Voice
-
-BLOCKS = ("baseline", "rate", *SCHEMES)
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ def summarise(contrast: Contrast, method: Method, blocks: Sequence[str]) -> cach
 
 
 def corpus_features(
-    table: pd.DataFrame, method: Method, blocks: Sequence[str] = BLOCKS
+    table: pd.DataFrame, method: Method, blocks: Sequence[str] = BLOCK_NAMES
 ) -> Batch[cache.Arrays]:
     prepare(table, method.voices)
     return map_utterances(utterance_features, table, method, blocks, label="References")

@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from synref_core.defaults import SCHEMES
 from synref_core.errors import SynrefError
 from synref_core.features.smile import F0, ZERO_WHEN_UNVOICED
-
-SCHEMES = ("whitening", "zca", "scaling", "subtraction")
 
 
 class Normaliser:

@@ -12,7 +12,7 @@ from synref_core.corpus.utterance import Utterance
 from synref_core.errors import UtteranceError
 
 STREAMS = ("energy", "log pitch", "Δ energy", "Δ log pitch")
-ENERGY, PITCH, DELTA_ENERGY, DELTA_PITCH = range(4)
+ENERGY, PITCH, DELTA_ENERGY = range(3)
 WINDOW = 640  # 40 ms
 PITCH_RANGE = (75, 600)  # Hz. Praat's window is three periods of the floor, so 40 ms too
 MIN_FRAMES = 3

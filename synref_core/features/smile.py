@@ -27,6 +27,7 @@ MIN_FRAMES = 12
 # openSMILE's three levels of contours: their columns, and how many of our last frames stock
 # openSMILE leaves out of its functionals. Levels from 60 ms windows end four frames early (we
 # repeat their last frame), and it summarises before its smoothers have given their last frames.
+# In a few clips its pitch smoother holds back more; ours is the same for every signal.
 _LEVELS = {
     "is13_lld_nzsmo": (slice(0, 6), 6),
     "is13_lldA_smo": (slice(6, 10), 5),

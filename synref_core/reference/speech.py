@@ -3,13 +3,14 @@
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
+import cachetools
 import numpy as np
 
 from synref_core import cache
-from synref_core.corpus.audio import HOP, resample, to_pcm
+from synref_core.corpus.audio import HOP, SAMPLE_RATE, resample, to_pcm
 from synref_core.errors import UtteranceError
 from synref_core.parallel import spread
 from synref_core.reference import overlap_add
@@ -20,6 +21,7 @@ from synref_core.reference.warp import word_spans
 
 PHRASE_WORDS = 50  # longer texts are spoken in parts, since Piper's cost grows with the square
 _BATCH = 24  # phrases for one start of an engine
+_KEPT_SAMPLES = 600 * SAMPLE_RATE  # in memory: under 200 MB, with all that is derived from them
 
 
 @dataclass(eq=False)
@@ -73,7 +75,7 @@ def _phrases(words: Sentence) -> list[Sentence]:
     return [words[first : first + size] for first in range(0, len(words), size)]
 
 
-@lru_cache(maxsize=160)
+@cachetools.cached(cachetools.LRUCache(_KEPT_SAMPLES, lambda speech: len(speech.clean)))
 def _speak_phrase(voice: Voice, words: Sentence) -> Speech:
     stored = cache.cached("speech", _key(voice, words), lambda: _tidy(voice.say([words])[0]))
     return Speech(voice, words, stored["pcm"] / np.float32(32768), stored["spans"])

@@ -65,3 +65,7 @@ def _cell(value: Any, digits: int) -> str:
     if pd.isna(value):
         return "–"
     return f"{value:.{digits}f}" if isinstance(value, float | Estimate) else str(value)
+
+
+def with_p_values(table: pd.DataFrame, p_values: pd.DataFrame) -> pd.DataFrame:
+    return beside({"": table, "p": p_values.map("{:.3f}".format, na_action="ignore")})

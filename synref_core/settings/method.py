@@ -4,12 +4,13 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from synref_core.defaults import Warp
 from synref_core.settings.section import Section
 
 
 class References(Section):
     voices: str | tuple[str, ...] = "portable"  # a family in voices.yaml, or a list of voices
-    warp: Literal["waveform", "frames"] = "waveform"
+    warp: Warp = "waveform"
 
 
 class Whitening(Section):

@@ -100,7 +100,7 @@ def _delivery(
         formant_ratio=habits["formant_ratio"],
         pitch=habits["pitch"] * 2 ** (2 * shown(arousal) / 12),
         pitch_range=float(np.exp(0.3 * shown(arousal))),
-        final_rise=3 * shown(valence),
+        final_rise=5 * shown(valence),
         duration=float(habits["duration"] * np.exp(-0.12 * shown(arousal))),
         gain=habits["gain"] + 3 * shown(arousal),
         tilt=float(habits["tilt"] * np.exp(1.2 * shown(valence))),

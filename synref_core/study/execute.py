@@ -12,12 +12,13 @@ from nbclient.output_widget import OutputWidget
 from traitlets.config import Config
 
 from synref_core.errors import SynrefError
+from synref_core.paths import results_folder
 from synref_core.settings import load_study
 
 
 def execute(study: str, data: str = "", out: str = "", only: tuple[str, ...] = ()) -> Path:
     """Run the notebooks in `./notebooks` (those that start with `only`, if given); return OUT."""
-    folder = Path(out or Path("results", load_study(study).name)).expanduser().absolute()
+    folder = results_folder(load_study(study).name, out)
     notebooks = sorted(Path("notebooks").glob("[0-9][0-9]_*.ipynb"))
     notebooks = [path for path in notebooks if path.name.startswith(only or "")]
     if not notebooks:

@@ -18,12 +18,12 @@ from synref_core import parallel
 from synref_core.cache import digest
 from synref_core.corpus.utterance import Batch, Corpus, map_utterances
 from synref_core.errors import SynrefError
-from synref_core.evaluation.intervals import Estimate
+from synref_core.evaluation.intervals import Estimate, Scores
 from synref_core.features.contours import recording_contours
 from synref_core.features.extract import Method
 from synref_core.features.neutral import shipped_prior
 from synref_core.features.normalise import global_covariance
-from synref_core.paths import data_folder, replacing
+from synref_core.paths import data_folder, replacing, results_folder
 from synref_core.reference.voices import family
 from synref_core.report.claims import evidence, listed_claims
 from synref_core.report.record import Record
@@ -40,12 +40,12 @@ class Run:
     """Everything that a notebook reports goes through here, and so reaches the paper."""
 
     def __init__(self, notebook: str, study: str, data: str = "", out: str = "") -> None:
-        if Path.cwd().name == "notebooks":  # JupyterLab starts there; paths start at the project
-            os.chdir("..")
+        # JupyterLab starts beside the notebook, but paths start at the project.
+        os.chdir(os.environ.get("SYNREF_PROJECT", ".." if Path.cwd().name == "notebooks" else "."))
         self.notebook = notebook
         self.study = load_study(study)
         self.data = data_folder(data)
-        self.out = Path(out or Path("results", self.study.name)).expanduser().absolute()
+        self.out = results_folder(self.study.name, out)
         self._started = time.monotonic()
         self._record = Record(study=self.study.model_dump(mode="json"))
         self._part = self.out / "parts" / f"{notebook}.json"
@@ -135,7 +135,7 @@ class Run:
         }
         self._record.scores["|".join(names.values())] = row
 
-    def scores(self, experiment: str, estimates: dict[tuple[str, str, str], Estimate]) -> None:
+    def scores(self, experiment: str, estimates: Scores) -> None:
         """Add a row for each `(task, system, metric)`."""
         for (task, system, metric), estimate in estimates.items():
             self.score(experiment, task, system, metric, estimate)
@@ -147,6 +147,13 @@ class Run:
         for (system, task), cell in table.stack().dropna().items():
             estimate = cell if isinstance(cell, Estimate) else Estimate.exact(cell, 0)
             self.score(experiment, task, f"{system}{suffix}", metric, estimate)
+
+    def score_grids(
+        self, experiment: str, metric: str, tables: dict[str, pd.DataFrame], suffix: str
+    ) -> None:
+        """`score_grid` for several tables, each with its name in the `{}` of `suffix`."""
+        for name, table in tables.items():
+            self.score_grid(experiment, metric, table, suffix.format(name))
 
     def score_columns(self, experiment: str, task: str, table: pd.DataFrame) -> None:
         """Like `score_grid`, for a table whose columns are metrics."""

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from synref_core.corpus.utterance import Batch, map_utterances
+from synref_core.defaults import FULL_BLOCKS
 from synref_core.evaluation.classifier import BalancedSVM
 from synref_core.evaluation.selection import TwoStepSelector
 from synref_core.features.extract import Method, baseline_features, corpus_features
@@ -15,8 +16,6 @@ from synref_core.features.neutral import shipped_prior
 from synref_core.reference.voices import family
 from synref_core.settings.method import Selection, Whitening
 from synref_core.systems.system import Setup
-
-FULL_BLOCKS = ("whitening", "rate", "baseline")
 
 
 def default_method(setup: Setup) -> Method:

@@ -12,6 +12,7 @@ from synref_core.corpus.utterance import Batch, Utterance, map_utterances
 from synref_core.evaluation.kernel import KernelRidge, fit_kernel_ridge
 from synref_core.features.encoder import encoder_blocks
 from synref_core.features.enhanced import EXPECTED, as_records, own_blocks, reference_blocks
+from synref_core.parallel import release_workers
 from synref_core.reference.family import prepare
 from synref_core.reference.voices import Voice, family
 from synref_core.systems.system import Setup
@@ -22,14 +23,17 @@ _WEIGHTS = {
     **{"agreement": 0.5, "residual": 0.5, "timing": 0.2},
     **{"encoder": 9.0, "encoder_spread": 3.0},
 }
+_AT_ONCE = 32  # utterances, which keeps their scores in the processor's cache
 
 
 def describe_enhanced(table: pd.DataFrame, setup: Setup, encoder: str = "") -> Batch[np.void]:
     voices = family(setup.voices)
     prepare(table, voices)
-    return map_utterances(
-        _describe, table, voices, setup.warp or "frames", encoder, label="Features"
-    )
+    warp = setup.warp or "frames"
+    batch = map_utterances(_describe, table, voices, warp, encoder, label="Features")
+    if encoder:
+        release_workers()
+    return batch
 
 
 def describe_neural(table: pd.DataFrame, setup: Setup) -> Batch[np.void]:
@@ -73,10 +77,13 @@ class _Scaling(NamedTuple):
         return scaling._replace(final_spread=scaling.apply(sample, expected).std(axis=0) + 0.1)
 
     def score(self, values: np.ndarray) -> np.ndarray:
+        scores = values - self.centre
         with np.errstate(over="ignore"):
-            scores = ((values - self.centre) / self.spread).clip(-1e4, 1e4)
+            scores /= self.spread
+        scores.clip(-1e4, 1e4, out=scores)
         scores[np.isnan(scores)] = 0  # undefined, so typical
-        return scores / np.sqrt(1 + scores**2 / 9)  # outliers level off at 3
+        scores /= np.sqrt(1 + scores**2 / 9)  # outliers level off at 3
+        return scores
 
     def apply(self, own: np.ndarray, expected: np.ndarray | None) -> np.ndarray:
         scores = self.score(own)
@@ -135,11 +142,13 @@ class BlockKernel(ClassifierMixin, BaseEstimator):
 
     def _rows(self, records: np.ndarray) -> np.ndarray:
         total = sum(_WEIGHTS[name] for name in self.scalings_)
-        return np.hstack(
-            [
+        rows = np.empty((len(records), sum(len(s.centre) for s in self.scalings_.values())), "f4")
+        for first in range(0, len(rows), _AT_ONCE):
+            some = slice(first, first + _AT_ONCE)
+            blocks = [
                 self.scalings_[name].apply(own, expected)
                 * (_WEIGHTS[name] / total / own.shape[1]) ** 0.5
-                for name, (own, expected) in self._pairs(records).items()
-            ],
-            dtype=np.float32,
-        )
+                for name, (own, expected) in self._pairs(records[some]).items()
+            ]
+            rows[some] = np.hstack(blocks)
+        return rows

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
 
+from synref_core import defaults
 from synref_core.corpus.utterance import Batch
 from synref_core.settings.section import Section
 
@@ -14,9 +15,9 @@ from synref_core.settings.section import Section
 class Setup(Section):
     """The choices that decide a system's features. A saved model records them."""
 
-    voices: str | tuple[str, ...] = "portable"
-    warp: Literal["waveform", "frames"] | None = None  # the system's own, if not given
-    encoder: str = "openai/whisper-small"
+    voices: str | tuple[str, ...] = defaults.VOICES
+    warp: defaults.Warp | None = None  # the system's own, if not given
+    encoder: str = defaults.ENCODER
 
 
 class Classifier(Protocol):

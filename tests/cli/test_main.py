@@ -10,10 +10,7 @@ import pytest
 import synref_core
 from synref_core import defaults
 from synref_core.cli import COMMANDS
-from synref_core.features.extract import BLOCKS
-from synref_core.systems.compare import FULL_BLOCKS
 from synref_core.systems.registry import SYSTEMS
-from synref_core.systems.system import Setup
 
 SYNREF = [sys.executable, "-c", "import sys, synref_core.cli as c; sys.exit(c.main())"]
 
@@ -27,8 +24,6 @@ def test_help_imports_nothing_heavy():
 
 def test_the_names_in_the_help_are_the_real_ones():
     assert set(defaults.SYSTEM_NAMES) == set(SYSTEMS)
-    assert (BLOCKS, FULL_BLOCKS) == (defaults.BLOCK_NAMES, defaults.BLOCKS)
-    assert Setup() == Setup(voices=defaults.VOICES, encoder=defaults.ENCODER)
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -9,7 +9,9 @@ from synref_core.evaluation.classifier import BalancedSVM
 
 
 @pytest.mark.parametrize("shares", [(0.8, 0.2), (0.5, 0.3, 0.2)])
-def test_it_is_the_usual_pipeline(shares):
+@pytest.mark.parametrize("kernel_rows", [10, 4000], ids=["liblinear", "libsvm"])
+def test_it_is_the_usual_pipeline(shares, kernel_rows, monkeypatch):
+    monkeypatch.setattr("synref_core.evaluation.classifier.KERNEL_ROWS", kernel_rows)
     random = np.random.default_rng(0)
     codes = random.choice(len(shares), 600, p=shares)
     features = (random.normal(size=(600, 5)) + np.eye(5)[codes] * 2) * [1, 10, 1e3, 1e-3, 1] + 7

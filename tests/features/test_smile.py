@@ -2,6 +2,8 @@ import numpy as np
 import opensmile
 import pytest
 
+from synref_core.analysis.divergence import feature_groups
+from synref_core.corpus.audio import read_audio
 from synref_core.corpus.utterance import utterances
 from synref_core.features import smile
 
@@ -13,6 +15,16 @@ def test_functionals_of_unchanged_contours_are_stock_opensmiles(simulated):
         samples = utterance.audio()
         ours = smile.functionals(smile.contours(samples))
         np.testing.assert_allclose(ours, stock(samples, 16_000).ravel(), rtol=1e-5)
+
+
+def test_stock_differs_only_in_how_many_last_frames_its_voicing_functionals_see(data):
+    # Its pitch smoother holds frames back while it is undecided, here for one frame longer.
+    samples = read_audio(next((data / "crema-d").rglob("1001_MTI_SAD_XX.*")))
+    theirs = opensmile.Smile(opensmile.FeatureSet.IS13)(samples, 16_000).ravel()
+    contours, groups = smile.contours(samples), feature_groups(smile.functional_names())
+    voicing = np.isin(groups, ["F0", "voice quality"])
+    ours = np.where(voicing, smile.functionals(contours[:-1]), smile.functionals(contours))
+    np.testing.assert_allclose(ours, theirs, rtol=1e-5)
 
 
 def test_contours_are_stock_opensmiles(simulated):

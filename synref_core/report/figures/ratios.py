@@ -1,13 +1,28 @@
-"""LB19's Figs. 3 to 6."""
+"""LB19's Figs. 3 to 6, and the histograms behind them."""
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import seaborn
 from matplotlib.figure import Figure
 
 from synref_core.analysis.divergence import GROUPS
 from synref_core.report.figures.estimates import draw_estimates
-from synref_core.report.style import BLUE, PALETTE, WIDTH
+from synref_core.report.style import BLUE, GREY, PALETTE, WIDTH
+
+
+def histograms(sets: dict[str, tuple[np.ndarray, float]]) -> Figure:
+    """One feature in each set, against the neutral corpus."""
+    figure, grid = plt.subplots(2, 2, figsize=(WIDTH, 3.8), sharex=True, sharey=True)
+    for axes, (label, ((neutral, own), j)) in zip(grid.flat, sets.items(), strict=True):
+        bins = 1 + np.arange(len(own))
+        axes.bar(bins - 0.2, neutral, 0.4, color=GREY, label="neutral corpus")
+        axes.bar(bins + 0.2, own, 0.4, color=BLUE, label="this set")
+        axes.set_title(f"{label}\nJ = {j:.2f}", size="small")
+    figure.supxlabel("Bin, from the lowest values to the highest", size="medium")
+    figure.supylabel("Utterances", size="medium")
+    grid[0, 0].legend()
+    return figure
 
 
 def by_method_and_group(
