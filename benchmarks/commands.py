@@ -1,6 +1,5 @@
 """Each command as users call it, on an input and on one ten times its size."""
 
-import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +13,7 @@ from synref_core.corpus.load import load_corpus
 from synref_core.corpus.utterance import utterances
 from synref_core.paths import data_folder
 from synref_core.settings.corpus import CremaD, LibriSpeech
+from synref_core.systems.model import load_model
 
 SYNREF = Path(sys.executable).with_name("synref")
 
@@ -61,13 +61,15 @@ def corpora() -> Iterator[dict]:
 
 
 def tenfold() -> Iterator[dict]:
-    """The 30 actors ten times over. Each copy starts a little later, so that no work is shared."""
-    with cold_cache() as folder:
-        manifest = crema_d_manifest(folder, 30)
-        rows = pd.read_csv(manifest)
-        ends = [len(read_audio(file)) / SAMPLE_RATE for file in rows["file"]]
-        copies = pd.concat(rows.assign(start=copy * 0.0013, end=ends) for copy in range(10))
-        copies.to_csv(manifest, index=False)
-        options = ["--label", "emotion", "--system", "baseline", "--json"]
-        cost, printed = time_command([SYNREF, "evaluate", manifest, *options])
-    yield row(f"`evaluate --system baseline`, {json.loads(printed)['n']:,} clips", cost)
+    """The 30 actors once and ten times. Each copy starts a little later, so no work is shared."""
+    for count in (1, 10):
+        with cold_cache() as folder:
+            manifest = crema_d_manifest(folder, 30)
+            rows = pd.read_csv(manifest)
+            rows["end"] = [len(read_audio(file)) / SAMPLE_RATE for file in rows["file"]]
+            rows = pd.concat(rows.assign(start=copy * 0.0013) for copy in range(count))
+            rows.to_csv(manifest, index=False)
+            options = ["--label", "emotion", "--system", "baseline", "--out", "model.synref"]
+            cost, _ = time_command([SYNREF, "train", manifest, *options], folder)
+            clips = sum(load_model(folder / "model.synref").card.classes.values())
+        yield row(f"`train --system baseline`, {clips:,} clips", cost)

@@ -6,23 +6,18 @@ import numpy as np
 _AT_ONCE = 256  # features; the orders of them all would take twice the memory of their values
 
 
-def information_gain(features: np.ndarray, labels: np.ndarray, ratio: bool = False) -> np.ndarray:
-    """Return the bits that each column of `(n_rows, n_features)` gives about `labels`.
-
-    A feature with no cut that passes the MDL test scores exactly 0. With `ratio`, the gain is
-    divided by the entropy of the feature's own bins.
-    """
-    return _gains(features, labels)[:, int(ratio)]
-
-
 def rank_features(features: np.ndarray, labels: np.ndarray, ratio: bool = False) -> np.ndarray:
     """Order columns from best to worst. Ties go by the best single cut's gain, then by place."""
-    gains = _gains(features, labels).round(12)
+    gains = information_gains(features, labels).round(12)
     return np.lexsort((-gains[:, 2], -gains[:, int(ratio)]))
 
 
-def _gains(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Columns: gain, gain ratio, and the gain of the best cut whether or not it is accepted."""
+def information_gains(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return what each column of `(n_rows, n_features)` tells of `labels`, `(n_features, 3)`.
+
+    The three are the gain in bits, which is exactly 0 if no cut passes the MDL test; that gain over
+    the entropy of the feature's own bins; and the gain of the best cut, whether or not it passes.
+    """
     classes, codes = np.unique(labels, return_inverse=True)
     counts = np.arange(len(labels) + 1)
     n_log_n = counts * np.log2(np.maximum(counts, 1))

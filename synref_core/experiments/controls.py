@@ -13,6 +13,7 @@ from synref_core.experiments.arena import Arena
 from synref_core.experiments.false_families import Cast, control_blocks, neutral_takes
 from synref_core.features.enhanced import ALIGNED, EXPECTED, expected_blocks, without_references
 from synref_core.features.extract import stack_blocks
+from synref_core.parallel import release_workers
 from synref_core.reference.speech import PHRASE_WORDS
 from synref_core.reference.voices import Voice, named_voices
 
@@ -54,6 +55,7 @@ def _variants(
         for row in table.itertuples()
     }
     batch = map_utterances(_measure, table, voices, each=list(casts.values()), label="Controls")
+    release_workers()
     if len(batch.excluded):
         raise SynrefError("A control failed on {file}: {reason}.".format(**batch.excluded.iloc[0]))
     for place, name in enumerate(casters):

@@ -146,7 +146,7 @@ def disagreements(outcomes: Outcomes, table: pd.DataFrame, count: int = 6) -> di
         rows = draw(ours[ours["predicted"] != theirs["predicted"]], count, seed=0)
         for row, clip in zip(rows.itertuples(), utterances(table.loc[rows.index]), strict=True):
             winner = "full system" if row.predicted == row.truth else "baseline"
-            found[f"{task}: {clip.id} (only the {winner} is right)"] = clip
+            found[f"{task}, {winner} right: {clip.id}"] = clip
     return found
 
 

@@ -46,11 +46,13 @@ def run_systems(arena: Arena, bench: Bench, blocks: Arrays) -> Predictions:
         ours["neural without references"] = without_references(blocks)
         ours["neural"] = blocks
     study = arena.study
-    selected_svm = partial(SelectedSVM, study.selection, study.protocol.svm_c, study.seed)
+    svm = partial(SelectedSVM, study.selection, study.protocol.svm_c, study.seed)
     found: Predictions = {}
     for system, names in theirs.items():
-        values = bench_features(bench, arena.table, names)
-        found[system] = {p: arena.predict(values, p, selected_svm) for p in arena.protocols}
+        found[system] = {
+            protocol: arena.predict(bench_features(bench, arena.table, names), protocol, svm)
+            for protocol in arena.protocols
+        }
     for system, chosen in ours.items():
         found[system] = {p: arena.predict_blocks(chosen, p) for p in arena.protocols}
     return found

@@ -69,12 +69,14 @@ def faulty_transcripts(arena: Arena, blocks: cache.Arrays, voices: Sequence[Voic
     copies = pd.concat([sample.assign(text=text, words=None) for text in texts.values()])
     prepare(copies, voices)
     measured = map_utterances(_describe, copies, voices, label="Faulty transcripts")
+    release_workers()
     # A clip that fails with one transcript is left out with all of them.
     kept = ~sample["id"].isin(measured.excluded["file"]).to_numpy()
     texts = {name: list(compress(given, kept)) for name, given in texts.items()}
     sample, copies = sample[kept], copies[np.tile(kept, len(texts))]
     faulty = stack_blocks(list(compress(measured.values, measured.table["id"].isin(sample["id"]))))
-    joined = {name: np.vstack([blocks[name], faulty[name]]) for name in faulty}
+    measured.values.clear()
+    joined = as_records({name: np.vstack([blocks[name], faulty[name]]) for name in faulty})
     # The copies are tested wherever their originals are, and never train.
     protocol, rows = arena.protocols[-1], copies.index.to_numpy()
     never = np.zeros(len(rows), bool)
@@ -83,7 +85,7 @@ def faulty_transcripts(arena: Arena, blocks: cache.Arrays, voices: Sequence[Voic
         for train, test in arena.splits(protocol)
     ]
     everything = replace(arena, table=pd.concat([table, copies], ignore_index=True))
-    predictions = everything.predict(as_records(joined), protocol, splits=splits)[len(table) :]
+    predictions = everything.predict(joined, protocol, splits=splits)[len(table) :]
 
     results: dict[str, dict[str, Estimate]] = {}
     truth = [text.split() for text in texts[TRUE]]

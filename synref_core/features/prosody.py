@@ -11,7 +11,6 @@ from synref_core.corpus.audio import FRAME_RATE, SAMPLE_RATE
 from synref_core.corpus.utterance import Utterance
 from synref_core.errors import UtteranceError
 
-STREAMS = ("energy", "log pitch", "Δ energy", "Δ log pitch")
 ENERGY, PITCH, DELTA_ENERGY = range(3)
 WINDOW = 640  # 40 ms
 PITCH_RANGE = (75, 600)  # Hz. Praat's window is three periods of the floor, so 40 ms too
@@ -42,7 +41,7 @@ def prosody_track(utterance: Utterance) -> np.ndarray:
 
 
 def voiced_streams(track: np.ndarray) -> np.ndarray:
-    """The `STREAMS` of each voiced frame that follows another, shape `(n_frames, 4)`.
+    """Energy, log pitch and their deltas, `(n_frames, 4)`, in voiced frames that follow another.
 
     A delta is the step from the frame before, so none spans an unvoiced gap.
     """

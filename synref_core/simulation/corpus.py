@@ -1,8 +1,8 @@
 """The built-in corpus: simulated speakers, with emotion planted in their prosody.
 
 Speakers are flite's `awb` and `rms` with other formants, pitch, pace and channel. Arousal raises
-pitch, its range, level and pace. Valence, more weakly, brightens the voice and lifts the end of
-the sentence. Half of the aroused utterances also have one salient word.
+pitch, its range, level and pace. Valence boosts the high frequencies and lifts the end of the
+sentence. Half of the aroused utterances also have one salient word.
 """
 
 from pathlib import Path
@@ -90,9 +90,9 @@ def _delivery(
     words: Sentence,
     random: np.random.Generator,
 ) -> Delivery:
-    def shown(emotion: float) -> float:
+    def shown(emotion: float, error: float = 0.45) -> float:
         """Each cue shows the emotion with an error of its own, so that no one cue gives it away."""
-        return float(emotion + random.normal(0, 0.45))
+        return float(emotion + random.normal(0, error))
 
     content_words = [index for index, word in enumerate(words) if len(word) > 3]
     has_salient_word = arousal > 0.25 and random.random() < 0.5
@@ -100,10 +100,10 @@ def _delivery(
         formant_ratio=habits["formant_ratio"],
         pitch=habits["pitch"] * 2 ** (2 * shown(arousal) / 12),
         pitch_range=float(np.exp(0.3 * shown(arousal))),
-        final_rise=5 * shown(valence),
+        final_rise=3 * shown(valence),
         duration=float(habits["duration"] * np.exp(-0.12 * shown(arousal))),
         gain=habits["gain"] + 3 * shown(arousal),
-        tilt=float(habits["tilt"] * np.exp(1.2 * shown(valence))),
+        tilt=float(habits["tilt"] * np.exp(2.5 * shown(valence, 0.3))),
         noise=habits["noise"],
         salient_word=int(random.choice(content_words)) if has_salient_word else -1,
         seed=int(random.integers(1, 2**31)),

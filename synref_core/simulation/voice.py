@@ -65,4 +65,5 @@ def _record(samples: np.ndarray, delivery: Delivery) -> np.ndarray:
     samples = samples + delivery.tilt * np.diff(samples, prepend=0)
     samples = np.pad(samples, SAMPLE_RATE // 10) * 10 ** (delivery.gain / 20)
     noise = np.random.default_rng(delivery.seed).standard_normal(len(samples))
-    return samples + noise * samples.std() * 10 ** (-delivery.noise / 20)
+    samples += noise * samples.std() * 10 ** (-delivery.noise / 20)
+    return samples / max(1, np.abs(samples).max() / 0.99)  # the loudest takes would clip

@@ -20,10 +20,15 @@ def working_copies(out: Path) -> Path:
     """
     for executed in out.glob("notebooks/*.ipynb"):
         copy, notebook = out / "lab" / executed.name, nbformat.read(executed, 4)
-        if not copy.exists() and (out / "parts" / f"{executed.stem}.json").exists():
-            NotebookNotary().sign(notebook)  # or JupyterLab would hide the audio and the controls
-            with replacing(copy) as scratch:
-                nbformat.write(notebook, scratch)
+        run = notebook.metadata.get("papermill", {})
+        if copy.exists() or not run.get("end_time") or run.get("exception"):
+            continue
+        for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+            # Spent progress bars would show as red boxes.
+            cell.outputs = [one for one in cell.outputs if one.get("name") != "stderr"]
+        NotebookNotary().sign(notebook)  # or JupyterLab would hide the audio and the controls
+        with replacing(copy) as scratch:
+            nbformat.write(notebook, scratch)
     return out / "lab" if (out / "lab").is_dir() else Path("notebooks").absolute()
 
 

@@ -49,9 +49,9 @@ def _test_fold(
     labels: np.ndarray,
     speakers: np.ndarray,
 ) -> np.ndarray:
-    train, test = (
-        values[mask] if isinstance(values, np.ndarray) else list(compress(values, mask))
-        for mask in split
-    )
-    model = make().fit(train, labels[split[0]], speakers[split[0]])
-    return model.classes_[model.decision_function(test).argmax(axis=1)]
+    def rows(mask: np.ndarray) -> Any:
+        return values[mask] if isinstance(values, np.ndarray) else list(compress(values, mask))
+
+    train, test = split
+    model = make().fit(rows(train), labels[train], speakers[train])
+    return model.classes_[model.decision_function(rows(test)).argmax(axis=1)]

@@ -7,7 +7,7 @@ from sklearn.model_selection import LeaveOneGroupOut
 from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC
 
-from synref_core.evaluation.information import information_gain, rank_features
+from synref_core.evaluation.information import information_gains, rank_features
 from synref_core.evaluation.selection import TwoStepSelector
 from synref_core.evaluation.wrapper import HeldOutFit, floating_search
 
@@ -42,15 +42,15 @@ def test_information_gain_follows_the_mdl_rule():
     gains = np.array([bits(labels) - sum(len(b) * bits(b) for b in one) / 90 for one in bins])
     splits = np.array([entropy(list(map(len, one)), base=2) or 1 for one in bins])
     assert {1, 2, 3} <= set(map(len, bins))
-    np.testing.assert_allclose(information_gain(features, labels), gains, atol=1e-9)
-    np.testing.assert_allclose(information_gain(features, labels, True), gains / splits, atol=1e-9)
+    np.testing.assert_allclose(information_gains(features, labels)[:, 0], gains, atol=1e-9)
+    np.testing.assert_allclose(information_gains(features, labels)[:, 1], gains / splits, atol=1e-9)
 
 
 def test_ties_at_zero_gain_go_by_the_best_cut_and_then_by_place():
     labels = np.array([0, 0, 0, 0, 1, 1, 1, 1])
     weak = [0, 1, 2, 5, 3, 4, 6, 7]
     features = np.column_stack([np.zeros(8), weak, np.zeros(8), labels])
-    assert information_gain(features, labels).tolist() == [0, 0, 0, 1]
+    assert information_gains(features, labels)[:, 0].tolist() == [0, 0, 0, 1]
     assert rank_features(features, labels).tolist() == [3, 1, 0, 2]
 
 
