@@ -1,5 +1,7 @@
 """k-means bins for thousands of features at once; in one dimension the optimum is exact."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numba
 import numpy as np
 
@@ -9,7 +11,9 @@ def fit_bins(values: np.ndarray, k: int) -> np.ndarray:
 
     A column with fewer than k distinct values gets a bin for each, and infinity for other edges.
     """
-    return _edges(np.sort(values.T.astype(float), axis=1), k)
+    columns = np.sort(np.ascontiguousarray(values.T, float), axis=1)
+    with ThreadPoolExecutor() as threads:
+        return np.vstack(list(threads.map(_edges, np.array_split(columns, 8), [k] * 8)))
 
 
 def assign_bins(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
@@ -20,7 +24,7 @@ def assign_bins(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return bins
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, nogil=True)
 def _edges(columns: np.ndarray, k: int) -> np.ndarray:
     edges = np.full((len(columns), k - 1), np.inf)
     for feature, column in enumerate(columns):
