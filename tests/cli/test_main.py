@@ -67,6 +67,8 @@ def test_ctrl_c_with_workers_leaves_no_traceback_and_no_output(hums, manifest, t
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        # Tests that a shell runs in the background inherit an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     while process.poll() is None and not (tmp_path / "cache").exists():
         time.sleep(0.01)
