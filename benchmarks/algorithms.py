@@ -16,17 +16,15 @@ from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC
 
 from benchmarks import supervectors
+from benchmarks.corpora import crema_d, librispeech
 from benchmarks.measure import row, time_call
 from synref_core.analysis import divergence
 from synref_core.analysis.binning import assign_bins, fit_bins
-from synref_core.corpus.load import load_corpus
 from synref_core.corpus.utterance import Batch, map_utterances
 from synref_core.evaluation.classifier import BalancedSVM
 from synref_core.evaluation.information import rank_features
 from synref_core.evaluation.wrapper import floating_search
 from synref_core.features.extract import baseline_features
-from synref_core.paths import data_folder
-from synref_core.settings.corpus import CremaD, LibriSpeech
 from synref_core.systems import prosodic
 
 BINS = 10
@@ -61,8 +59,7 @@ def wrapper() -> Iterator[dict]:
 
 
 def ratios() -> Iterator[dict]:
-    neutral = load_corpus(LibriSpeech(name="librispeech"), data_folder()).table
-    neutral = np.stack(map_utterances(baseline_features, neutral, label="Features").values)
+    neutral = np.stack(map_utterances(baseline_features, librispeech(), label="Features").values)
     # The three ratios take five divergences, whose cost does not depend on what the sets hold.
     sets = np.split(np.stack(_crema_d(baseline_features).values[:800]), 5)
 
@@ -101,5 +98,4 @@ def ubm() -> Iterator[dict]:
 
 
 def _crema_d(describe: object) -> Batch:
-    table = load_corpus(CremaD(name="crema-d"), data_folder()).table
-    return map_utterances(describe, table, label="Features")
+    return map_utterances(describe, crema_d(actors=30), label="Features")

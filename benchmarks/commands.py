@@ -7,19 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.corpora import crema_d, librispeech
 from benchmarks.measure import cold_cache, row, time_command
 from synref_core.corpus.audio import SAMPLE_RATE, read_audio, write_audio
-from synref_core.corpus.load import load_corpus
 from synref_core.corpus.utterance import utterances
-from synref_core.paths import data_folder
-from synref_core.settings.corpus import CremaD, LibriSpeech
 from synref_core.systems.model import load_model
 
 SYNREF = Path(sys.executable).with_name("synref")
 
 
 def crema_d_manifest(folder: Path, actors: int, every: int = 1) -> Path:
-    table = load_corpus(CremaD(name="crema-d", actors=actors), data_folder()).table[::every]
+    table = crema_d(actors)[::every]
     rows = table.assign(file=table["path"])[["file", "speaker", "emotion", "text"]]
     rows.to_csv(folder / "manifest.csv", index=False)
     return folder / "manifest.csv"
@@ -27,7 +25,7 @@ def crema_d_manifest(folder: Path, actors: int, every: int = 1) -> Path:
 
 def one_recording() -> Iterator[dict]:
     yield row("`--help`", time_command([SYNREF, "--help"])[0], target="at once")
-    takes = utterances(load_corpus(LibriSpeech(name="librispeech"), data_folder()).table)
+    takes = utterances(librispeech())
     takes = [take for take in takes if 3 < len(take.audio()) / SAMPLE_RATE < 5]
     for count, target in ((1, "5 s"), (10, "")):
         with cold_cache() as folder:

@@ -8,31 +8,29 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.corpora import crema_d, librispeech
 from benchmarks.measure import Cost, cold_cache, row, time_command
 from synref_core import parallel
 from synref_core.analysis.divergence import feature_groups
 from synref_core.corpus.audio import SAMPLE_RATE
-from synref_core.corpus.load import load_corpus
 from synref_core.corpus.utterance import utterances
 from synref_core.defaults import FULL_BLOCKS
 from synref_core.features import smile
 from synref_core.features.contours import contrast_contours
 from synref_core.features.extract import corpus_features
-from synref_core.paths import data_folder
 from synref_core.reference import aligner, overlap_add
 from synref_core.reference.voices import ENGINES
-from synref_core.settings.corpus import CremaD, LibriSpeech
 from synref_core.systems.compare import default_method
 from synref_core.systems.system import Setup
 
 
 def different_sentences() -> Iterator[dict]:
-    table = _librispeech()[::10]
+    table = librispeech()[::10]
     yield _compare("LibriSpeech", table, "waveform", _run("plain", table, "waveform"), "2.5")
 
 
 def repeated_sentences() -> Iterator[dict]:
-    table = _crema_d(actors=4)
+    table = crema_d(actors=4)
     plain = _run("plain", table, "waveform")
     for warp, target in (("waveform", "2.5"), ("frames", "10")):
         yield _compare("CREMA-D", table, warp, plain, target)
@@ -40,22 +38,14 @@ def repeated_sentences() -> Iterator[dict]:
 
 def engine_share() -> Iterator[dict]:
     for name, table, warp in (
-        ("LibriSpeech", _librispeech()[5::20], "waveform"),
-        ("CREMA-D", _crema_d(actors=1), "waveform"),
-        ("CREMA-D", _crema_d(actors=4), "frames"),
+        ("LibriSpeech", librispeech()[5::20], "waveform"),
+        ("CREMA-D", crema_d(actors=1), "waveform"),
+        ("CREMA-D", crema_d(actors=4), "frames"),
     ):
         cost, found = _run("engines", table, warp)
         above = 100 * (cost.cpu / found["inside"] - 1)
         check = f"{found['inside']:.0f} s of CPU inside the engines; the rest adds {above:.0f} %"
         yield row(f"One worker: {_title(name, table, warp)}", cost, None, "20 % added", check)
-
-
-def _librispeech() -> pd.DataFrame:
-    return load_corpus(LibriSpeech(name="librispeech"), data_folder()).table
-
-
-def _crema_d(actors: int) -> pd.DataFrame:
-    return load_corpus(CremaD(name="crema-d", actors=actors), data_folder()).table
 
 
 def _title(name: str, table: pd.DataFrame, warp: str) -> str:

@@ -131,10 +131,10 @@ def difference(scores: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def whitening_leads(by_scheme: Mapping[str, Outcomes]) -> tuple[Tables, Tables]:
-    """Whitening's lead over each other scheme, and LB19's p-values for it."""
+def whitening_leads(by_scheme: Mapping[str, Outcomes], scores: Tables) -> tuple[Tables, Tables]:
+    """Whitening's lead over each other scheme in `scores`, and LB19's p-values for it."""
     ours, rivals = by_scheme["whitening"], ("scaling", "subtraction", "zca")
-    leads = {rival: difference(f_scores(ours), f_scores(by_scheme[rival])) for rival in rivals}
+    leads = {rival: difference(scores["whitening"], scores[rival]) for rival in rivals}
     return leads, {rival: t_tests(ours, by_scheme[rival]) for rival in rivals}
 
 

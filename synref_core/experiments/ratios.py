@@ -73,8 +73,9 @@ class Ratios:
     def histograms(self, name: Hashable, feature: int) -> np.ndarray:
         """The two histograms, `(2, n_bins)`, between which `to_neutral[name]` is measured."""
         target, sets = self._sets
-        bins = [assign_bins(one.features, self._edges)[:, feature] for one in (target, sets[name])]
-        return np.array([np.bincount(one, minlength=self._study.ratios.bins) for one in bins])
+        values = [one.features[:, [feature]] for one in (target, sets[name])]
+        bins = [assign_bins(one, self._edges[[feature]]) for one in values]
+        return np.hstack([divergence.histograms(one, self._study.ratios.bins) for one in bins]).T
 
     @cached_property
     def _sets(self) -> tuple[Sample, dict[Hashable, Sample]]:

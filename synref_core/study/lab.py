@@ -19,9 +19,12 @@ def working_copies(out: Path) -> Path:
     Returns the folder to open, which holds the sources if the study has not been run.
     """
     for executed in out.glob("notebooks/*.ipynb"):
-        copy, notebook = out / "lab" / executed.name, nbformat.read(executed, 4)
+        copy = out / "lab" / executed.name
+        if copy.exists():
+            continue
+        notebook = nbformat.read(executed, 4)
         run = notebook.metadata.get("papermill", {})
-        if copy.exists() or not run.get("end_time") or run.get("exception"):
+        if not run.get("end_time") or run.get("exception"):
             continue
         for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
             # Spent progress bars would show as red boxes.

@@ -29,7 +29,7 @@ from synref_core.report.claims import evidence, listed_claims
 from synref_core.report.record import Record
 from synref_core.report.spreadsheet import write_csv
 from synref_core.report.style import RED, use_style
-from synref_core.report.tables import as_text, table_html
+from synref_core.report.tables import as_text, table_cells, table_html
 from synref_core.settings import load_study
 from synref_core.study.sources import open_corpus
 
@@ -179,9 +179,8 @@ class Run:
         text = as_text(table, digits)
         caption = self._labelled(caption)
         write_csv(text, self.out / "tables" / f"{name}.csv")
-        cells = {"columns": list(text.columns), "rows": text.to_numpy().tolist()}
-        self._record.tables[name] = {"caption": caption, **cells}
-        display(HTML(table_html(caption=caption, **cells)))
+        self._record.tables[name] = cells = table_cells(caption, text)
+        display(HTML(table_html(**cells)))
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         """Show a figure and keep it for the paper."""
