@@ -8,6 +8,7 @@ import soundfile
 import soxr
 
 from synref_core.corpus.decoding import open_audio
+from synref_core.corpus.silence import sounding
 from synref_core.errors import UtteranceError
 from synref_core.paths import replacing
 
@@ -24,20 +25,33 @@ FULL_SCALE = 32767 / 32768
 
 
 def read_audio(
-    path: str | Path, start: float | None = None, end: float | None = None
+    path: str | Path,
+    start: float | None = None,
+    end: float | None = None,
+    channel: int | None = None,
 ) -> np.ndarray:
     """Return float32 samples of shape `(n_samples,)` from `start` to `end` seconds.
 
-    Channels are averaged, and the result lies within 16-bit full scale. Audio that is missing,
-    damaged, silent or outside the limits above raises `UtteranceError`.
+    Channels are averaged unless one is named, from 1 up. The result lies within 16-bit full scale.
+    Audio that is missing, damaged, silent or outside the limits above raises `UtteranceError`.
     """
-    with open_audio(path) as file:
-        first, last = _span(file.frames, file.rate, start, end)
-        if (last - first) * file.channels > MAX_SAMPLES:
-            raise UtteranceError("audio", f"{file.channels} channels are too many; save it as mono")
-        channels = file.read(first, last)
-    samples = resample(_mix(channels), file.rate)
-    return samples.clip(-1, FULL_SCALE)  # resampling overshoots on clipped audio
+    return _at_16_khz(*_read(path, start, end, channel))
+
+
+def read_sound(
+    path: str | Path,
+    start: float | None = None,
+    end: float | None = None,
+    channel: int | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """`read_audio` without its digital silence, and the seconds that are kept, `(n, 2)`."""
+    samples, rate = _read(path, start, end, channel)
+    kept = sounding(samples, rate)
+    if np.diff(kept).sum() < MIN_SECONDS * rate:
+        raise UtteranceError(
+            "audio", f"too short: under {MIN_SECONDS} s of it is not digital silence"
+        )
+    return _at_16_khz(np.concatenate([samples[slice(*span)] for span in kept]), rate), kept / rate
 
 
 def duration(path: str | Path) -> float:
@@ -64,6 +78,23 @@ def to_pcm(samples: np.ndarray) -> np.ndarray:
     return np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16)
 
 
+def _read(
+    path: str | Path, start: float | None, end: float | None, channel: int | None
+) -> tuple[np.ndarray, int]:
+    with open_audio(path) as file:
+        first, last = _span(file.frames, file.rate, start, end)
+        if (last - first) * file.channels > MAX_SAMPLES:
+            raise UtteranceError("audio", f"{file.channels} channels are too many; save it as mono")
+        if channel is not None and not 1 <= channel <= file.channels:
+            raise UtteranceError("audio", f"no channel {channel}: the file has {file.channels}")
+        channels = file.read(first, last)
+    return _mix(channels if channel is None else channels[:, [channel - 1]]), file.rate
+
+
+def _at_16_khz(samples: np.ndarray, rate: int) -> np.ndarray:
+    return resample(samples, rate).clip(-1, FULL_SCALE)  # resampling overshoots on clipped audio
+
+
 def _span(frames: int, rate: int, start: float | None, end: float | None) -> tuple[int, int]:
     """Return the first frame and the one after the last, if they are within the limits."""
     if not MIN_RATE <= rate <= MAX_RATE:
@@ -76,16 +107,17 @@ def _span(frames: int, rate: int, start: float | None, end: float | None) -> tup
     start, end = start or 0, length if end is None else end
     if not 0 <= start < min(end, length) or end > length + END_TOLERANCE:
         raise UtteranceError(
-            "audio", f"{start:g} to {end:g} s is not within the file, which lasts {length:g} s"
+            "audio",
+            f"{start:.10g} to {end:.10g} s is not within the file, which lasts {length:.10g} s",
         )
     first, last = round(start * rate), min(round(end * rate), frames)
     seconds = (last - first) / rate
     if seconds < MIN_SECONDS:
-        raise UtteranceError("audio", f"too short: {seconds:.3g} s, under {MIN_SECONDS} s")
+        raise UtteranceError("audio", f"too short: {seconds:.10g} s, under {MIN_SECONDS} s")
     if seconds > MAX_SECONDS:
         raise UtteranceError(
             "audio",
-            f"too long: {seconds:.0f} s, over {MAX_SECONDS} s; "
+            f"too long: {seconds:.10g} s, over {MAX_SECONDS} s; "
             "cut it into utterances, or give `start` and `end` in a manifest",
         )
     return first, last

@@ -9,19 +9,20 @@
 | `text` | The transcript as given; empty if there is none |
 | `words` | A tuple of `Word`, timed from `start`, or None to have them aligned |
 
-Optional: `emotion` (text), `sex` (`female` or `male`), `arousal` and `valence` (-1 to 1),
-`recognised` (the text came from a recogniser), and any columns of the corpus's own.
+Optional: `channel` (from 1; NaN to mix them), `emotion` (text), `sex` (`female` or `male`), `arousal` and
+`valence` (-1 to 1), `recognised` (the text came from a recogniser), and any columns of the
+corpus's own.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from synref_core.cache import digest, file_digest
-from synref_core.corpus.audio import read_audio
+from synref_core.corpus.audio import read_audio, read_sound
 from synref_core.errors import UtteranceError
 from synref_core.parallel import spread
 
@@ -45,16 +46,25 @@ class Utterance:
     start: float | None = None
     end: float | None = None
     words: tuple[Word, ...] | None = None
+    channel: int | None = None
+    keep_silence: bool = False  # so that times are the file's own
 
     def audio(self) -> np.ndarray:
-        return read_audio(self.path, self.start, self.end)
+        """The samples at 16 kHz, with digital silence cut out."""
+        place = self.path, self.start, self.end, self.channel
+        return read_audio(*place) if self.keep_silence else read_sound(*place)[0]
+
+    def sounding(self) -> np.ndarray:
+        """The stretches that are not digital silence, `(n, 2)`, in seconds from `start`."""
+        return read_sound(self.path, self.start, self.end, self.channel)[1]
 
     def audio_key(self) -> str:
         """Identify the samples by content, for cache keys."""
         try:
-            return digest(file_digest(self.path), self.start, self.end)
+            content = file_digest(self.path)
         except OSError as error:
             raise UtteranceError("audio", f"cannot open the file: {error.strerror}") from error
+        return digest(content, self.start, self.end, self.channel, self.keep_silence)
 
 
 def exclusions(rows: Iterable[tuple[str, str, str]] = ()) -> pd.DataFrame:
@@ -91,12 +101,21 @@ def make_table(rows: Iterable[Mapping[str, Any]] | pd.DataFrame) -> pd.DataFrame
 
 
 def utterances(table: pd.DataFrame) -> list[Utterance]:
-    def seconds(value: float) -> float | None:
-        return None if pd.isna(value) else float(value)
+    def given(kind: type, value: Any) -> Any:
+        return None if pd.isna(value) else kind(value)
 
     return [
-        Utterance(row.id, str(row.path), row.text, seconds(row.start), seconds(row.end), row.words)
-        for row in table[["id", "path", "text", "start", "end", "words"]].itertuples()
+        Utterance(
+            row.id,
+            str(row.path),
+            row.text,
+            given(float, row.start),
+            given(float, row.end),
+            row.words,
+            given(int, getattr(row, "channel", None)),
+            getattr(row, "keep_silence", False) is True,
+        )
+        for row in table.filter([field.name for field in fields(Utterance)]).itertuples()
     ]
 
 

@@ -1,7 +1,7 @@
 """The sound of the listening test: each session as natural, synthetic and aligned speech."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -59,7 +59,7 @@ def plan_sessions(table: pd.DataFrame, settings: Perception, seed: int) -> pd.Da
 
 def three_ways(utterance: Utterance, voice: Voice) -> tuple[np.ndarray, ...]:
     """A turn's samples in each of `CONDITIONS`, before their levels are set."""
-    family = build_family(utterance, [voice])
+    family = build_family(replace(utterance, keep_silence=True), [voice])
     return family.audio, family.speech[0].audio, family.aligned_audio(0)
 
 
@@ -90,7 +90,7 @@ def build_sessions(
 
 
 def _measure(utterance: Utterance) -> tuple[float, float]:
-    samples = utterance.audio()
+    samples = replace(utterance, keep_silence=True).audio()
     return len(samples) / SAMPLE_RATE, speech_level(samples)
 
 

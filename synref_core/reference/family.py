@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from synref_core import cache
 from synref_core.corpus.audio import SAMPLE_RATE
+from synref_core.corpus.silence import to_cut_clock, to_file_clock
 from synref_core.corpus.text import normalise, spoken_words
 from synref_core.corpus.utterance import Utterance, Word, utterances
 from synref_core.errors import UtteranceError
@@ -70,24 +71,32 @@ def sentence_of(utterance: Utterance) -> Sentence:
 
 
 def timed_words(utterance: Utterance) -> tuple[Word, ...]:
-    """The corpus's own word times if it has them, or else a forced alignment."""
+    """The corpus's own word times or else a forced alignment, on the clock of its `audio()`."""
     if utterance.words:
-        words = _supplied_words(utterance.words)
-        duration = len(utterance.audio()) / SAMPLE_RATE
-        if words[0].start < -0.05 or words[-1].end > duration + 0.05:
+        times = np.array([word[1:] for word in _supplied_words(utterance.words)])
+        duration = len(replace(utterance, keep_silence=True).audio()) / SAMPLE_RATE
+        if times[0, 0] < -0.05 or times[-1, 1] > duration + 0.05:
             raise UtteranceError("alignment", "the word times lie outside the audio")
-        return words
-    sentence = sentence_of(utterance)
-    times = cache.cached_array(
-        "words",
-        (utterance.audio_key(), sentence, cache.versions("pocketsphinx", "piper-tts")),
-        lambda: np.array([word[1:] for word in align_words(utterance.audio(), sentence)]),
-    )
-    return tuple(Word(text, *span) for text, span in zip(sentence, times.tolist(), strict=True))
+        if not utterance.keep_silence:
+            times = to_cut_clock(times, utterance.sounding())
+    else:
+        times = _aligned_times(replace(utterance, keep_silence=False))
+        if utterance.keep_silence:
+            times = to_file_clock(times, utterance.sounding())
+    return tuple(map(Word, sentence_of(utterance), *times.T.tolist()))
 
 
 def spans_of(words: Sequence[Word]) -> np.ndarray:
     return word_spans(np.array([word[1:] for word in words]))
+
+
+def _aligned_times(utterance: Utterance) -> np.ndarray:
+    sentence = sentence_of(utterance)
+    return cache.cached_array(
+        "words",
+        (utterance.audio_key(), sentence, cache.versions("pocketsphinx", "piper-tts")),
+        lambda: np.array([word[1:] for word in align_words(utterance.audio(), sentence)]),
+    )
 
 
 def _supplied_words(given: Sequence[Word]) -> tuple[Word, ...]:
