@@ -48,6 +48,11 @@ class _Measurer(TransformerMixin, BaseEstimator):
     def describe(self, corpus: Corpus) -> tuple[Corpus, Any]:
         """The corpus without the rows that fail, and the values of the rest."""
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.string = False, True
+        return tags
+
     def __sklearn_is_fitted__(self) -> bool:
         return True
 

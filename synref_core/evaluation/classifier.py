@@ -8,25 +8,38 @@ from imblearn.over_sampling import SMOTE, RandomOverSampler
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC, LinearSVC
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 KERNEL_ROWS = 4000  # libsvm's cost grows with the square of the rows, so liblinear takes more
 
 
+def training_limits(features: np.ndarray) -> np.ndarray:
+    """Each column's range, `(2, n_features)`, widened by a quarter since new speech strays."""
+    low, high = features.min(axis=0), features.max(axis=0)
+    return np.array([low - (high - low) / 4, high + (high - low) / 4])
+
+
 class BalancedSVM(ClassifierMixin, BaseEstimator):
-    """An SVM for each pair of classes. Scaling is folded into `weights_` and `offsets_`."""
+    """An SVM for each pair of classes. Scaling is folded into `weights_` and `offsets_`.
+
+    Each feature is held within `limits_`, near its training range, so that no wild one decides.
+    """
 
     def __init__(self, c: float = 1.0, seed: int = 0) -> None:
         self.c = c
         self.seed = seed
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        X, y = validate_data(self, X, y, dtype=float, order="C")
+        check_classification_targets(y)
         self.classes_, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
-        scaler = MinMaxScaler().fit(np.asarray(X, float))
+        scaler = MinMaxScaler().fit(X)
+        self.limits_ = training_limits(X)
         neighbours = min(5, sizes.min() - 1)  # as Weka does for a tiny class
         sampler = SMOTE(k_neighbors=neighbours) if neighbours else RandomOverSampler()
-        rows, codes = sampler.set_params(random_state=self.seed).fit_resample(
-            scaler.transform(np.asarray(X, float)), codes
-        )
+        sampler.set_params(random_state=self.seed)
+        rows, codes = sampler.fit_resample(scaler.transform(X), codes)
         planes = np.zeros((len(self._pairs()), rows.shape[1] + 1))
         for plane, pair in zip(planes, self._pairs(), strict=True):
             both = np.isin(codes, pair)
@@ -35,17 +48,28 @@ class BalancedSVM(ClassifierMixin, BaseEstimator):
         self.offsets_ = planes[:, :-1] @ scaler.min_ + planes[:, -1]
         return self
 
-    def decision_function(self, X: np.ndarray) -> np.ndarray:
+    def class_scores(self, X: np.ndarray) -> np.ndarray:
         """Each class's wins over the others, plus less than half a win for the margins."""
-        wins, margins = np.zeros((2, len(X), len(self.classes_)))
-        scores = np.asarray(X, float) @ self.weights_.T + self.offsets_
+        scores = self._margins(X)
+        wins, margins = np.zeros((2, len(scores), len(self.classes_)))
         for score, pair in zip(scores.T, self._pairs(), strict=True):
             wins[:, pair] += np.column_stack([score <= 0, score > 0])
             margins[:, pair] += np.column_stack([-score, score])
         return wins + margins / (3 * (np.abs(margins) + 1))
 
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        """`class_scores`; or for two classes, as scikit-learn expects, the second's margin."""
+        margins = self._margins(X)
+        return margins[:, 0] if len(self.classes_) == 2 else self.class_scores(X)
+
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[self.decision_function(X).argmax(axis=1)]
+        best = self.class_scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def _margins(self, X: np.ndarray) -> np.ndarray:
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=float, order="C", reset=False)
+        return X.clip(*self.limits_) @ self.weights_.T + self.offsets_
 
     def _plane(self, rows: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """The weights of one SVM, then its intercept."""

@@ -7,7 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from synref_core.evaluation.intervals import Estimate, resample_speakers
+from synref_core.evaluation.intervals import (
+    Estimate,
+    common_speakers,
+    resample_speakers,
+    speaker_names,
+)
 
 
 def t_norm(scores: np.ndarray, cohort: int | tuple[int, ...] = -1) -> np.ndarray:
@@ -29,9 +34,9 @@ def equal_error_rates(scores: np.ndarray, targets: np.ndarray, speakers: Any) ->
     The EER is where the empirical ROC, its points joined by straight lines, has as many misses as
     false alarms. It is NaN for a column that lacks targets or non-targets.
     """
-    index, counts = resample_speakers(speakers)
+    (index, counts), names = resample_speakers(speakers), speaker_names(speakers)
     return [
-        Estimate(_eer(column, wanted, index, counts), int(np.isfinite(column).sum()))
+        Estimate(_eer(column, wanted, index, counts), int(np.isfinite(column).sum()), names)
         for column, wanted in zip(scores.T, targets.T, strict=True)
     ]
 
@@ -52,7 +57,7 @@ def det_points(scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.
 def relative_improvement(before: Estimate, after: Estimate) -> Estimate:
     """By how many per cent an error rate fell; NaN where it was 0 to begin with."""
     start = np.where(before.samples > 0, before.samples, np.nan)
-    return Estimate(100 * (1 - after.samples / start), before.n)
+    return Estimate(100 * (1 - after.samples / start), before.n, common_speakers([before, after]))
 
 
 def _errors(

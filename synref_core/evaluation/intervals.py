@@ -1,14 +1,18 @@
 """Bootstrap intervals over speakers.
 
-The same speakers always get the same resamples, so arithmetic on two estimates is paired.
+The same speakers always get the same resamples, so arithmetic on two estimates is paired. On
+estimates from different speakers it would not be, and is refused.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
+
+from synref_core.errors import SynrefError
 
 RESAMPLES = 2000
 
@@ -19,6 +23,7 @@ class Estimate:
 
     samples: np.ndarray
     n: int
+    speakers: tuple[str, ...] = ()  # who was resampled
 
     @classmethod
     def exact(cls, value: float, n: int) -> "Estimate":
@@ -53,7 +58,7 @@ class Estimate:
     def _combine(self, operation: Callable[..., Any], other: "Estimate | float") -> "Estimate":
         with np.errstate(divide="ignore", invalid="ignore"):
             samples = operation(self.samples, getattr(other, "samples", other))
-        return Estimate(samples, self.n)
+        return Estimate(samples, self.n, common_speakers([self, other]))
 
     def __add__(self, other: "Estimate | float") -> "Estimate":
         return self._combine(np.add, other)
@@ -84,13 +89,29 @@ def with_interval(value: float, low: float, high: float, spec: str = ".1f") -> s
     return f"{value:{spec}}" + ("" if np.isnan(low) else f" [{low:{spec}}, {high:{spec}}]")
 
 
+def speaker_names(speakers: Any) -> tuple[str, ...]:
+    """Who is resampled. A categorical column can name speakers who have no row."""
+    return tuple(sorted(map(str, pd.Categorical(speakers).categories)))
+
+
+def common_speakers(estimates: Iterable[Estimate | float]) -> tuple[str, ...]:
+    groups = {one.speakers for one in estimates if isinstance(one, Estimate) and one.speakers}
+    if len(groups) > 1:
+        odd = min(set().union(*groups) - set.intersection(*map(set, groups)))
+        raise SynrefError(
+            f"These estimates come from different speakers ({odd} is not in all), so they cannot "
+            "be paired. Score them on the same utterances, or compare their `value`s."
+        )
+    return next(iter(groups), ())
+
+
 def resample_speakers(speakers: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's speaker index, and how often each resample draws each speaker.
 
     The counts have shape `(1 + RESAMPLES, n_speakers)`; row 0 takes every speaker once.
     """
-    names, index = np.unique(np.asarray(speakers, str), return_inverse=True)
-    n = len(names)
+    names = speaker_names(speakers)
+    n, index = len(names), np.searchsorted(names, np.asarray(speakers, str))
     counts = np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), RESAMPLES)
     return index, np.vstack([np.ones(n), counts])
 
@@ -98,13 +119,14 @@ def resample_speakers(speakers: Any) -> tuple[np.ndarray, np.ndarray]:
 def mean_over_speakers(values: Any, speakers: Any) -> Estimate:
     """The mean of one value per utterance, with speakers resampled whole."""
     index, counts = resample_speakers(speakers)
-    totals = np.bincount(index, np.asarray(values, float))
-    return Estimate(counts @ totals / (counts @ np.bincount(index)), len(index))
+    totals = np.bincount(index, np.asarray(values, float), counts.shape[1])
+    sizes = np.bincount(index, minlength=counts.shape[1])
+    return Estimate(counts @ totals / (counts @ sizes), len(index), speaker_names(speakers))
 
 
 def average(estimates: list[Estimate]) -> Estimate:
     samples = np.mean([estimate.samples for estimate in estimates], axis=0)
-    return Estimate(samples, max(estimate.n for estimate in estimates))
+    return Estimate(samples, max(estimate.n for estimate in estimates), common_speakers(estimates))
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

@@ -4,24 +4,25 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from synref_core.evaluation.intervals import Estimate, resample_speakers
+from synref_core.evaluation.intervals import Estimate, resample_speakers, speaker_names
 
 
 def uar(predictions: pd.DataFrame) -> Estimate:
     """Unweighted average recall, pooled over folds."""
-    return Estimate(100 * _mean_recall(_resampled_confusions(predictions)), len(predictions))
+    return _estimate(100 * _mean_recall(_resampled_confusions(predictions)), predictions)
 
 
 def f_score(predictions: pd.DataFrame) -> Estimate:
     """LB19's F-score, pooled over folds: from mean precision and mean recall, so not macro-F1."""
-    return Estimate(_f_score(_resampled_confusions(predictions)), len(predictions))
+    return _estimate(_f_score(_resampled_confusions(predictions)), predictions)
 
 
 def f_score_by_speaker(predictions: pd.DataFrame) -> pd.Series:
     """The F-score of each speaker who has every class: the folds that LB19 averages."""
     confusions = _speaker_confusions(predictions)
-    scores = pd.Series(_f_score(confusions), np.unique(np.asarray(predictions["speaker"], str)))
-    return scores[confusions.sum(axis=2).all(axis=1)]
+    complete = confusions.sum(axis=2).all(axis=1)
+    names = np.array(speaker_names(predictions["speaker"]))
+    return pd.Series(_f_score(confusions[complete]), names[complete])
 
 
 def one_tailed_t_test(better: pd.DataFrame, worse: pd.DataFrame) -> float:
@@ -42,13 +43,18 @@ def confusion(predictions: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def _estimate(samples: np.ndarray, predictions: pd.DataFrame) -> Estimate:
+    return Estimate(samples, len(predictions), speaker_names(predictions["speaker"]))
+
+
 def _classes(predictions: pd.DataFrame) -> np.ndarray:
     return np.unique(np.asarray(predictions[["truth", "predicted"]], str))
 
 
 def _speaker_confusions(predictions: pd.DataFrame) -> np.ndarray:
     classes = _classes(predictions)
-    names, speaker = np.unique(np.asarray(predictions["speaker"], str), return_inverse=True)
+    names = speaker_names(predictions["speaker"])
+    speaker = np.searchsorted(names, np.asarray(predictions["speaker"], str))
     truth, predicted = np.searchsorted(
         classes, np.asarray(predictions[["truth", "predicted"]], str).T
     )
@@ -65,7 +71,8 @@ def _resampled_confusions(predictions: pd.DataFrame) -> np.ndarray:
 def _mean_over_present_classes(confusions: np.ndarray, totals: np.ndarray) -> np.ndarray:
     present = confusions.sum(axis=2) > 0
     shares = np.diagonal(confusions, axis1=1, axis2=2) / np.maximum(totals, 1)
-    return shares.sum(axis=1) / present.sum(axis=1)
+    with np.errstate(invalid="ignore"):  # a resample may draw only speakers who have no row
+        return shares.sum(axis=1) / present.sum(axis=1)
 
 
 def _mean_recall(confusions: np.ndarray) -> np.ndarray:

@@ -108,8 +108,9 @@ class Bench:
 
     def _outcome(self, trial: Trial, result: cache.Arrays) -> Outcome:
         truth = self.labels(trial.task, trial.borders)
+        speakers = self.table["speaker"].mask(self.development).astype("category")
         predictions = pd.DataFrame(
-            {"file": self.table["id"], "speaker": self.table["speaker"], "truth": truth}
+            {"file": self.table["id"], "speaker": speakers, "truth": truth}
         ).assign(predicted=result["predicted"])
         widths = [self.blocks[name].shape[1] for name in trial.blocks]
         fold, place = result["selected"].T

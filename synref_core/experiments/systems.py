@@ -178,6 +178,7 @@ def dimension_gains(arena: Arena, bench: Bench, blocks: Arrays) -> pd.DataFrame:
             lent = bench.is_development(binary.table)
             ours = binary.predict(as_records(without_encoder(blocks))[inside], protocol)[~lent]
             theirs = outcome.predictions[outcome.predictions["file"].isin(ours["file"])]
+            ours = ours.astype({"speaker": theirs["speaker"].dtype})
             rows.setdefault(f"baseline, {protocol}", {})[task] = f_score(theirs)
             rows.setdefault(f"enhanced, {protocol}", {})[task] = f_score(ours)
             rows.setdefault(f"gain, {protocol}", {})[task] = f_score(ours) - f_score(theirs)

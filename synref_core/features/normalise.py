@@ -15,23 +15,33 @@ class Normaliser:
 
     `recording` is `(n_frames, n_descriptors)`, `references` is `(n_voices, n_frames,
     n_descriptors)`, and `prior`, the global covariance, is `(n_descriptors, width, width)`.
-    Windows do not overlap, and the last is filled with its final frame.
+    Windows do not overlap. `observed`, shaped like `recording`, marks the values that exist.
+    Eq. 6 takes a window's k observed frames, with their k by k covariance, to k components, which
+    stand in those frames' places. Every scheme gives 0 where nothing was observed.
     """
 
     def __init__(
-        self, recording: np.ndarray, references: np.ndarray, prior: np.ndarray, alpha: float
+        self,
+        recording: np.ndarray,
+        references: np.ndarray,
+        prior: np.ndarray,
+        alpha: float,
+        observed: np.ndarray | None = None,
     ) -> None:
-        self._n_frames = len(recording)
-        family = to_windows(references, prior.shape[-1])
+        width, self._n_frames = prior.shape[-1], len(recording)
+        observed = np.ones(recording.shape, bool) if observed is None else observed
+        self._observed = to_windows(np.pad(observed, ((0, -len(observed) % width), (0, 0))), width)
+        family = to_windows(references, width)
         mean = family.mean(axis=0)
-        self._residual = to_windows(recording, prior.shape[-1]) - mean
+        self._residual = (to_windows(recording, width) - mean) * self._observed
         spread = np.moveaxis(family - mean, 0, -1)
         self._covariance = alpha * spread @ spread.swapaxes(-1, -2) / len(references)
         self._covariance += (1 - alpha) * prior
 
     def whitening(self) -> np.ndarray:
         """Eq. 6. Eigenvectors go by falling eigenvalue, each signed to start at 0 or above."""
-        return self._to_frames(self._whitened[0])
+        rank = self._observed.cumsum(axis=-1) - 1
+        return self._to_frames(np.take_along_axis(self._whitened[0], rank, axis=-1))
 
     def zca(self) -> np.ndarray:
         """Eq. 6 rotated back, which keeps time in order and needs no convention."""
@@ -48,13 +58,19 @@ class Normaliser:
 
     @cached_property
     def _whitened(self) -> tuple[np.ndarray, np.ndarray]:
-        values, vectors = np.linalg.eigh(self._covariance)
+        observed = self._observed
+        # A frame that is not observed adds only an eigenvalue of 0, which comes last.
+        both = observed[..., None] & observed[..., None, :]
+        values, vectors = np.linalg.eigh(self._covariance * both)
         values, vectors = values[..., ::-1], vectors[..., ::-1]
-        vectors = vectors * np.where(vectors[..., :1, :] < 0, -1, 1)
+        start = np.take_along_axis(vectors, observed.argmax(axis=-1)[..., None, None], axis=-2)
+        vectors = vectors * np.where(start < 0, -1, 1)
         values = np.maximum(values, 1e-12 * values[..., :1])  # rounding can leave one below 0
+        values[np.arange(observed.shape[-1]) >= observed.sum(axis=-1, keepdims=True)] = np.inf
         return np.einsum("...ij,...i->...j", vectors, self._residual) / np.sqrt(values), vectors
 
     def _to_frames(self, windows: np.ndarray) -> np.ndarray:
+        windows = np.where(self._observed, windows, 0)
         return windows.swapaxes(1, 2).reshape(-1, windows.shape[1])[: self._n_frames]
 
 
@@ -67,16 +83,19 @@ def normalise(
 ) -> dict[str, np.ndarray]:
     """Normalise ComParE contours by each scheme. See `Normaliser` for the shapes.
 
-    Pitch, jitter and shimmer are bridged across unvoiced frames first, so that a disagreement on
-    voicing is not taken for a leap in pitch. The recording's unvoiced frames then return to 0,
-    which is how the functionals know to pass over them.
+    Pitch, jitter and shimmer are observed only where the recording is voiced, and the functionals
+    pass over the zeros elsewhere. The voices' are bridged across their own unvoiced frames, so
+    that a disagreement on voicing is not taken for a leap in pitch.
     """
     bridged = np.stack([bridge_unvoiced(reference) for reference in references])
-    normaliser = Normaliser(bridge_unvoiced(recording), bridged, prior, alpha)
-    results = {scheme: getattr(normaliser, scheme)().copy() for scheme in schemes}
-    for values in results.values():
-        values[np.ix_(recording[:, F0] == 0, ZERO_WHEN_UNVOICED)] = 0
-    return results
+    normaliser = Normaliser(recording, bridged, prior, alpha, observed_values(recording))
+    return {scheme: getattr(normaliser, scheme)() for scheme in schemes}
+
+
+def observed_values(contours: np.ndarray) -> np.ndarray:
+    observed = np.ones(contours.shape, bool)
+    observed[np.ix_(contours[:, F0] == 0, ZERO_WHEN_UNVOICED)] = False
+    return observed
 
 
 def bridge_unvoiced(contours: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 ITERATIONS = 15  # of EM after each split
@@ -123,6 +124,11 @@ class Supervector(TransformerMixin, BaseEstimator):
     def transform(self, X: Sequence[np.ndarray]) -> np.ndarray:
         check_is_fitted(self)
         return supervectors(self.ubm_, X, self.relevance, self.scaled)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
 
 
 def _powers(frames: np.ndarray) -> np.ndarray:

@@ -52,13 +52,14 @@ class SelectedSVM(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: Sequence[np.ndarray]) -> np.ndarray:
-        return self.svm_.decision_function(np.asarray(X)[:, self.selected_])
+        return self.svm_.class_scores(np.asarray(X)[:, self.selected_])
 
     def predict(self, X: Sequence[np.ndarray]) -> np.ndarray:
         return self.classes_[self.decision_function(X).argmax(axis=1)]
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         svm = {"weights": self.svm_.weights_, "offsets": self.svm_.offsets_}
+        svm["limits"] = self.svm_.limits_
         return {"classes": self.classes_, "selected": self.selected_, **svm}
 
     @classmethod
@@ -71,4 +72,5 @@ class SelectedSVM(ClassifierMixin, BaseEstimator):
             arrays["weights"],
             arrays["offsets"],
         )
+        svm.limits_ = arrays["limits"]
         return model

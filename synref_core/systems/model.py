@@ -18,10 +18,11 @@ from synref_core.errors import MissingVoiceError, SynrefError
 from synref_core.paths import replacing
 from synref_core.reference.voices import family
 from synref_core.settings.section import Section
+from synref_core.systems import format_1
 from synref_core.systems.registry import SYSTEMS
 from synref_core.systems.system import Classifier, Setup
 
-FORMAT, FORMAT_VERSION = "synref-model", 1
+FORMAT, FORMAT_VERSION = "synref-model", 2
 MAX_BYTES = 1_000_000_000  # unpacked
 
 _CARD = "model.json"
@@ -53,7 +54,10 @@ class Model:
 
     def scores(self, table: pd.DataFrame) -> Batch[np.ndarray]:
         """A score for each of `classifier.classes_`, for each row that can be described."""
-        batch = SYSTEMS[self.card.system].describe(table, self.card.setup)
+        if self.card.format_version == 1:
+            batch = format_1.describe(self.card.system, table, self.card.setup)
+        else:
+            batch = SYSTEMS[self.card.system].describe(table, self.card.setup)
         if not batch.values:
             return batch
         try:
@@ -132,6 +136,8 @@ def _read_model(archive: zipfile.ZipFile, path: Path) -> Model:
         for name in archive.namelist()
         if name != _CARD
     }
+    if card.format_version == 1:
+        arrays = format_1.with_limits(arrays)
     classifier = SYSTEMS[card.system].classifier.from_arrays(arrays)
     if sorted(classifier.classes_) != sorted(card.classes):
         raise ValueError("the classes of the card and of the arrays differ")

@@ -18,7 +18,7 @@ from synref_core.features.prosody import (
 )
 from synref_core.features.supervector import Mixture, supervectors
 from synref_core.settings.prosody import Prosody
-from synref_core.systems.detectors import detect, train_detectors
+from synref_core.systems.detectors import Detectors, detect, train_detectors
 from synref_core.systems.prosodic_search import SUBSYSTEMS, Choice, FrontEnd, SvmInput, choose
 
 
@@ -92,7 +92,9 @@ class ProsodicFusion(ClassifierMixin, BaseEstimator):
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """All that prediction needs, as arrays that `numpy.savez` stores without pickling."""
-        values = {"classes": self.classes_, "scaled": self.scaled_, **self.detectors_}
+        values = {"classes": self.classes_, "scaled": self.scaled_}
+        for name, (weights, limits) in self.detectors_.items():
+            values |= {name: weights, f"{name}_limits": limits}
         values |= self.choice_._asdict() | self.ubm_._asdict()
         return {name: np.asarray(value) for name, value in values.items()}
 
@@ -102,5 +104,7 @@ class ProsodicFusion(ClassifierMixin, BaseEstimator):
         model.classes_, model.scaled_ = arrays["classes"], bool(arrays["scaled"])
         model.choice_ = Choice._make(arrays[name].item() for name in Choice._fields)
         model.ubm_ = Mixture._make(arrays[name] for name in Mixture._fields)
-        model.detectors_ = {name: arrays[name] for name in SUBSYSTEMS}
+        model.detectors_ = {
+            name: Detectors(arrays[name], arrays[f"{name}_limits"]) for name in SUBSYSTEMS
+        }
         return model

@@ -31,3 +31,11 @@ def test_a_tiny_class_is_still_learnt(size):
     features = np.append(np.linspace(0, 1, 30), np.linspace(3, 4, size))[:, None]
     model = BalancedSVM().fit(features, ["low"] * 30 + ["high"] * size)
     assert model.predict([[0.5], [3.2]]).tolist() == ["low", "high"]
+
+
+def test_a_wild_feature_does_not_decide():
+    random = np.random.default_rng(0)
+    codes = np.arange(100) % 2
+    model = BalancedSVM().fit(random.normal(codes[:, None], 1, (100, 20)), codes)
+    wild = np.zeros((20, 20)) + 1e9 * np.eye(20)
+    assert not model.predict(wild).any()

@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import balanced_accuracy_score
 
+from synref_core.errors import SynrefError
 from synref_core.evaluation import metrics
 from synref_core.evaluation.intervals import holm, mean_over_speakers
 
@@ -54,3 +55,10 @@ def test_intervals_resample_speakers_and_differences_are_paired():
 
 def test_holm():
     assert holm(np.array([0.04, 0.01, 0.03, 0.5])) == pytest.approx([0.09, 0.04, 0.09, 0.5])
+
+
+def test_estimates_from_different_speakers_are_not_paired():
+    rows = pd.DataFrame({"speaker": [*"aabbcc"], "truth": [*"xyxyxy"], "predicted": [*"xyxxyy"]})
+    assert (metrics.uar(rows) - metrics.uar(rows[::-1])).interval == (0, 0)
+    with pytest.raises(SynrefError, match=r"different speakers \(a is not in all\)"):
+        metrics.uar(rows) - metrics.uar(rows.replace({"a": "d"}))

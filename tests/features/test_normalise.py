@@ -47,3 +47,30 @@ def test_the_global_covariance_of_random_walks():
     steps = np.random.default_rng(0).normal(size=(4000, 4, 65))
     found = global_covariance(list(steps.cumsum(axis=1)), width=4, n_windows=10_000, seed=0)
     np.testing.assert_allclose(found[30], np.minimum.outer(*[np.arange(1, 5)] * 2), rtol=0.12)
+
+
+def test_unvoiced_frames_and_the_last_window_on_paper():
+    # Every window has covariance [[3, 2, 2], [2, 3, 2], [2, 2, 3]], and pitch lies 4 above the
+    # voices'. Three frames give 4 * 3 / sqrt 3 along (1, 1, 1) / sqrt 3, whose eigenvalue is 7.
+    # Two frames give 4 * 2 / sqrt 2 with eigenvalue 5, and one gives 4 with eigenvalue 3.
+    recording, references = np.full((10, 65), 104.0), np.full((2, 10, 65), 100.0)
+    recording[[3, 6, 7], 0] = 0
+    prior = np.tile(2 + np.eye(3), (65, 1, 1))
+    found = normalise(recording, references, prior, alpha=0, schemes=["whitening"])["whitening"]
+    three, two, one = 12 / np.sqrt(3 * 7), 8 / np.sqrt(2 * 5), 4 / np.sqrt(3)
+    np.testing.assert_allclose(found[:, 0], [three, 0, 0, 0, two, 0, 0, 0, one, one], atol=1e-9)
+    np.testing.assert_allclose(found[:, 9], [three, 0, 0] * 3 + [one], atol=1e-9)
+
+
+@given(st.integers(0, 1000))
+def test_a_partly_voiced_window_keeps_the_distance_of_its_voiced_frames(seed):
+    random = np.random.default_rng(seed)
+    references, recording = random.normal(size=(4, 10, 1)), random.normal(size=(10, 1))
+    voiced = random.random(10) < 0.6
+    normaliser = Normaliser(recording, references, np.eye(10)[None], 0.9, voiced[:, None])
+    family = references[:, voiced, 0]
+    spread, residual = family - family.mean(axis=0), recording[voiced, 0] - family.mean(axis=0)
+    covariance = 0.9 * spread.T @ spread / 4 + 0.1 * np.eye(voiced.sum())
+    whitened = normaliser.whitening()[:, 0]
+    assert np.sum(whitened**2) == pytest.approx(residual @ np.linalg.solve(covariance, residual))
+    assert not whitened[~voiced].any()

@@ -60,7 +60,7 @@ def test_saving_again_gives_the_same_bytes(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2, "novelty": 1}, "newer synref"),
+        ({"format_version": 3, "novelty": 1}, "newer synref"),
         ({"system": "telepathy"}, "newer synref"),
         ({"format": "other"}, "not a synref model"),
         ({"members": {"model.json": None}}, "not a synref model"),
