@@ -8,40 +8,57 @@ from synref_core.errors import UtteranceError
 _WINDOW, _HOP = np.hanning(512).astype(np.float32), 160
 # Bands from 125 Hz to 7 kHz, in bins of 31.25 Hz. Narrower ones would flutter in plain noise.
 _EDGES = [4, 8, 12, 16, 20, 25, 30, 35, 41, 48, 56, 65, 75, 87, 100, 116, 135, 160, 190, 224]
+_ROUNDING = -50  # dB: above what rounding to 16 bits leaves in any band
+_DEPTH = 45  # dB below a frame's strongest band, where the window's leakage begins
 _LASTING = 9  # frames: more than twice those that a click touches
-_BANDS = 3  # one more than a tone can touch
-_DEPTH = 45  # dB below a frame's strongest band, where leakage and rounding begin
-_QUIET = 30  # dB below the loudest frame
-_LEAST_CHANGE = 5.0  # dB
+_ONE_VOWEL = range(5, 50)  # frames: longer than a click, yet short enough to keep one shape
+_BANDS = 3  # one more than a steady tone can touch
+_LEAST_CHANGE = 4.0  # dB; steady noise stays under 3.7
 
 
 def require_speech(samples: np.ndarray) -> None:
-    """Refuse 16 kHz audio whose spectrum keeps one shape, as noise, hum, tones and clicks do.
+    """Refuse 16 kHz audio whose spectrum keeps one shape, but for tones and clicks.
 
-    Level, pitch and voicing play no part, so that a whisper passes as a shout does. When in
-    doubt it passes: music and other changing sounds are taken for speech.
+    Level, pitch and voicing play no part, so that a whisper passes as a shout does. What is in
+    doubt passes: music and other changing sounds are taken for speech.
     """
-    if _change_of_shape(samples) < _LEAST_CHANGE:
+    levels = _band_levels(samples)
+    sounding = np.flatnonzero(np.isfinite(levels).any(axis=1))
+    span = sounding[-1] - sounding[0] + 1 if len(sounding) else 0
+    if span not in _ONE_VOWEL and _change_of_shape(levels) < _LEAST_CHANGE:
         raise UtteranceError("audio", "no speech is heard, only noise, tones or silence")
 
 
-def _change_of_shape(samples: np.ndarray) -> float:
-    """The most, in dB, by which several bands at once leave the spectrum's usual shape."""
-    levels = _band_levels(samples)
-    loudness = np.sort(levels, axis=1)[:, -_BANDS]
-    levels = levels[loudness >= loudness.max() - _QUIET]
-    shapes = np.maximum(levels - levels.max(axis=1, keepdims=True), -_DEPTH)
-    shapes -= np.median(shapes, axis=1, keepdims=True)
-    change = shapes - np.median(shapes, axis=0)
-    change -= np.median(change, axis=1, keepdims=True)
-    return float(np.sort(np.abs(change), axis=1)[:, -_BANDS].max())
-
-
 def _band_levels(samples: np.ndarray) -> np.ndarray:
-    """Return `(n_frames, n_bands)` levels in dB, without what is too brief to be a speech sound."""
-    shortest = len(_WINDOW) + _LASTING * _HOP
-    samples = np.pad(samples, (0, max(0, shortest - len(samples))))
+    """Return `(n_frames, n_bands)` levels in dB, with NaN for silence and for tones."""
+    samples = np.pad(samples, (0, max(0, len(_WINDOW) + _LASTING * _HOP - len(samples))))
     frames = sliding_window_view(samples, len(_WINDOW))[::_HOP]
     power = np.abs(np.fft.rfft(frames * _WINDOW)) ** 2
-    levels = 10 * np.log10(np.add.reduceat(power, _EDGES, axis=1)[:, :-1] + 1e-20)
-    return np.sort(sliding_window_view(levels, _LASTING, axis=0))[..., _LASTING // 2]
+    with np.errstate(divide="ignore"):
+        levels = 10 * np.log10(np.add.reduceat(power, _EDGES, axis=1)[:, :-1])
+    heard = levels > min(_ROUNDING, levels.max() - _DEPTH)
+    heard &= levels > levels.max(axis=1, keepdims=True) - _DEPTH
+    return np.where(heard & ~_is_tone(power)[:, None], levels, np.nan)
+
+
+def _change_of_shape(levels: np.ndarray) -> float:
+    """The most, in dB, by which several bands at once stay away from the usual shape."""
+    change = levels
+    for axis in (0, 1, 0, 1):  # Tukey's median polish takes out the colour and the loudness
+        change = change - _median(change, axis)
+    lasting = np.sort(sliding_window_view(np.nan_to_num(change), _LASTING, axis=0))
+    return float(np.sort(np.abs(lasting[..., _LASTING // 2]))[:, -_BANDS].max())
+
+
+def _is_tone(power: np.ndarray) -> np.ndarray:
+    """Mark the frames that add only one narrow peak to the background, as a sweep's do."""
+    added = np.maximum(power - np.median(power, axis=0), 0)
+    near_peak = np.abs(np.arange(power.shape[1]) - added.argmax(axis=1, keepdims=True)) <= 4
+    return added.sum(axis=1, where=near_peak) > 0.99 * added.sum(axis=1)
+
+
+def _median(values: np.ndarray, axis: int) -> np.ndarray:
+    """As `np.nanmedian`, which is slow and warns of empty rows."""
+    count = np.isfinite(values).sum(axis, keepdims=True)
+    middle = np.concatenate([(count - 1) // 2, count // 2], axis)
+    return np.take_along_axis(np.sort(values, axis), middle, axis).mean(axis, keepdims=True)
