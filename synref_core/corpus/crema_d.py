@@ -16,6 +16,7 @@ from synref_core.errors import SynrefError
 _COMMIT = "CheyneyComputerScience/CREMA-D/1658cd342dff90010aa843eaeebd53610a08b1dc"
 AUDIO_URL = f"https://media.githubusercontent.com/media/{_COMMIT}"
 TABLE_URL = f"https://raw.githubusercontent.com/{_COMMIT}"
+MIRROR = "https://gitlab.com/cs-cooper-lab/crema-d-mirror"
 CHECKSUMS = Path(__file__).with_name("checksums") / "crema-d.txt"
 
 FIRST_ACTOR = 1001
@@ -105,8 +106,8 @@ def _download(folder: Path, checksums: dict[str, str]) -> None:
     missing = [name for name in checksums if not _on_disk(folder / name).exists()]
     by_hand = (
         f"{len(missing)} of CREMA-D's files are missing. Put AudioWAV/, {_VOTES} and {_ACTORS} "
-        f"from https://github.com/CheyneyComputerScience/CREMA-D (cloned with Git LFS) in "
-        f"{folder}, or set DATA to the folder that holds your crema-d/."
+        f"from https://github.com/CheyneyComputerScience/CREMA-D or its mirror {MIRROR} "
+        f"(cloned with Git LFS) in {folder}, or set DATA to the folder that holds your crema-d/."
     )
 
     def get(name: str) -> None:

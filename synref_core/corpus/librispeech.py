@@ -63,7 +63,12 @@ def _download(subset: Path) -> None:
     try:
         # Unpacked aside and then moved, so that a stopped run leaves no partial corpus.
         with tempfile.TemporaryDirectory(dir=subset.parent) as aside, tarfile.open(archive) as tar:
-            tar.extractall(aside, filter="data")
+            tar.extractall(aside, filter=_plain_data)
             Path(aside, "LibriSpeech", subset.name).rename(subset)
     except (OSError, EOFError, tarfile.TarError) as error:
         raise SynrefError(f"Cannot unpack {archive} ({error}). Delete it and retry.") from error
+
+
+def _plain_data(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo:
+    """Leave permissions to the umask, so that a data folder can be shared."""
+    return tarfile.data_filter(member, folder).replace(mode=None)  # type: ignore[arg-type]

@@ -54,7 +54,7 @@ def test_a_bad_download_is_not_kept_and_the_next_run_resumes(published, tmp_path
 
 def test_a_failed_download_says_what_to_put_where(published, tmp_path):
     (published / "VideoDemographics.csv").unlink()
-    with pytest.raises(SynrefError, match=f"Put AudioWAV/.* in {tmp_path}/crema-d"):
+    with pytest.raises(SynrefError, match=f"404.*AudioWAV/.*d-mirror.* in {tmp_path}/crema-d"):
         crema_d.read_crema_d(tmp_path / "crema-d", actors=1)
 
 
