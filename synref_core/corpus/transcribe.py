@@ -75,8 +75,10 @@ def _decode(utterance: Utterance, model: str) -> str:
 
 @cache
 def _load(model: str) -> tuple[Any, Any]:
-    with loading(model, "recogniser") as transformers:
-        if transformers.AutoConfig.from_pretrained(model).model_type != "whisper":
+    with loading(model, "recogniser") as load:
+        import transformers
+
+        if load(transformers.AutoConfig).model_type != "whisper":
             raise ValueError("it is not a Whisper model")
-        network = transformers.WhisperForConditionalGeneration.from_pretrained(model)
-        return transformers.WhisperProcessor.from_pretrained(model), network.float()
+        network = load(transformers.WhisperForConditionalGeneration)
+        return load(transformers.WhisperProcessor), network.float()

@@ -51,15 +51,16 @@ def _pool(samples: np.ndarray, encoder: str) -> np.ndarray:
 
 @cache
 def _load(name: str) -> Callable[[np.ndarray], np.ndarray]:
-    with loading(name, "encoder") as transformers:
+    with loading(name, "encoder") as load:
         import torch
+        import transformers
 
-        extractor = transformers.AutoFeatureExtractor.from_pretrained(name)
-        config = transformers.AutoConfig.from_pretrained(name)
+        config = load(transformers.AutoConfig)
+        extractor = load(transformers.AutoFeatureExtractor)
         depth, whisper = config.num_hidden_layers, config.model_type == "whisper"
         if whisper:  # the layers that never run are two thirds of its memory
             config.update({"encoder_layers": 2 * depth // 3, "decoder_layers": 0})
-        model = transformers.AutoModel.from_pretrained(name, config=config).float()
+        model = load(transformers.AutoModel, config=config).float()
         network, states = (model.encoder, _whisper_states) if whisper else (model, _waveform_states)
     torch.set_num_threads(1)  # the workers already fill the cores
 

@@ -17,6 +17,7 @@ from synref_core.reference.level import add_floor
 from synref_core.reference.voices.engine import Sentence, Spoken, Voice
 
 _REPOSITORY = "rhasspy/piper-voices"
+_REVISION = "787e2bde51f316fdd6727dbe37b765f37c766413"
 _CHECKSUMS = {
     "en_US-ljspeech-medium": {
         ".onnx": "6f52a751e2349abe7a76735eb09dc1875298c77ea2342ffd2fef79ff81b87f22",
@@ -61,15 +62,15 @@ class Piper(Voice):
 @cache
 def model_file(name: str, suffix: str) -> Path:
     """Find a voice's file in the data folder or the hub's cache, or else download it."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import hf_hub_download
 
     remote = f"en/{name.replace('-', '/')}/{name}{suffix}"
     by_hand = data_folder() / "piper" / f"{name}{suffix}"
-    found = by_hand if by_hand.is_file() else try_to_load_from_cache(_REPOSITORY, remote)
+    if by_hand.is_file():
+        return by_hand
     try:
-        return Path(
-            found if isinstance(found, str | Path) else hf_hub_download(_REPOSITORY, remote)
-        )
+        # Given a commit, this asks the hub only for a file that is not in the cache.
+        return Path(hf_hub_download(_REPOSITORY, remote, revision=_REVISION))
     except Exception as error:  # the hub's client has no one type for a failed download
         raise MissingVoiceError(
             f"Could not download the voice piper:{name} ({type(error).__name__}). Put {name}.onnx "
