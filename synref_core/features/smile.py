@@ -5,6 +5,7 @@ installed configuration files; none of their text is copied.
 """
 
 import ctypes
+import os
 import re
 import tempfile
 from collections.abc import Iterator
@@ -105,10 +106,15 @@ def _summarise(config: str, inputs: dict[str, np.ndarray], outputs: list[str]) -
 def _session(config: str) -> Iterator[OpenSMILE]:
     smile = OpenSMILE()
     try:
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".conf") as file:
-            file.write(config)
+        with tempfile.NamedTemporaryFile(suffix=".conf") as file:
+            file.write(os.fsencode(config))  # it holds paths
             file.flush()
-            smile.initialize(file.name, {}, loglevel=0)
+            # The wrapper's `initialize` takes only ASCII paths.
+            smile._smileobj, smile._callbacks = smileapi.smile_new(), []
+            path = os.fsencode(file.name)
+            smile._check_smile_result(
+                smileapi.smile_initialize(smile._smileobj, path, 0, None, 0, 0, 0, None)
+            )
         yield smile
     finally:
         smile.free()
