@@ -36,7 +36,8 @@ WHOLE_CUES = (
     Cue("loudness peaks", "dB over the median", "more even in loudness", "more peaked in loudness"),
     Cue("pace", "% of the voices'", "slower", "faster"),
 )
-_MIN_VOICED = 3  # frames, for a word to have a pitch
+_MIN_VOICED = 5  # frames, for a word to have a pitch
+_STRAY_FRAMES, _STRAY_SEMITONES = 10, 9  # a leap so brief and so wide is the tracker's
 _SENTENCE_WORDS = 20  # a longer recording has its ranges measured in parts, as they grow with it
 _PITCH_DELAY = 2  # frames by which pitch's longer window is centred later than the energy's
 
@@ -117,7 +118,16 @@ def _pitch_and_level(contrast: Contrast) -> tuple[pd.DataFrame, pd.DataFrame]:
         )
         for index in (smile.F0, smile.RMS_ENERGY)
     )
-    return 12 * np.log2(hertz[hertz > 0]).shift(_PITCH_DELAY), 20 * np.log10(rms.clip(lower=1e-6))
+    pitch = 12 * np.log2(hertz[hertz > 0]).shift(_PITCH_DELAY)
+    return pitch.apply(_without_strays), 20 * np.log10(rms.clip(lower=1e-6))
+
+
+def _without_strays(pitch: pd.Series) -> pd.Series:
+    """Unvoice the frames that lie far from the median of the voiced frames around them."""
+    voiced = pitch.dropna()
+    around = voiced.rolling(2 * _STRAY_FRAMES + 1, center=True).median().bfill().ffill()
+    distance = (pitch - around.fillna(voiced.median())).abs()
+    return pitch.where(distance < _STRAY_SEMITONES)
 
 
 def _word_of_frame(contrast: Contrast) -> np.ndarray:

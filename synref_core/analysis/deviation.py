@@ -25,6 +25,7 @@ _TAILS = 4  # degrees of freedom of Student's t: pitch trackers and aligners mak
 _PHRASE_PAUSE = 25  # frames
 _NOTABLE, _MARKED = 1.5, 3.5  # scores that the description names, and calls "much"
 _FOLDS = 5
+_DECIMALS = 2  # deviations are judged as they are shown, so that a reader can check a flag
 
 
 @dataclass
@@ -93,7 +94,7 @@ class Neutral:
         return cls(
             model,
             WordModel.fit(sentences, references=False),
-            _threshold(model, sentences),
+            round(_threshold(model, sentences), _DECIMALS),
             {name: _middle(gap, BAND_SHARE) for name, gap in gaps.items()},
             [_middle(row, USUAL_SHARE) for row in np.transpose([one.whole for one in sentences])],
             _false_alarms(sentences, speakers),
@@ -115,7 +116,7 @@ def judge_words(measures: Measures, neutral: Neutral) -> pd.DataFrame:
     """A row for each word: `deviation`, `flagged`, `how`, and each cue's departure and score."""
     departures, scores = neutral.model.departures(measures)
     departures[:, RATE] = 100 * np.expm1(departures[:, RATE])
-    deviations = neutral.model.deviations(measures)
+    deviations = neutral.model.deviations(measures).round(_DECIMALS)
     return pd.DataFrame(
         {"deviation": deviations, "flagged": deviations > neutral.threshold}
         | {"how": [_describe(row) for row in scores]}
@@ -128,7 +129,8 @@ def judge_whole(measures: Measures, neutral: Neutral) -> pd.DataFrame:
     """A row for each of `WHOLE_CUES`. `how` is empty within the usual range."""
 
     def row(cue: Cue, value: float, usual: list[float]) -> tuple:
-        how = cue.less if value < usual[0] else cue.more if value > usual[1] else ""
+        shown, low, high = np.round([value, *usual], 1)
+        how = cue.less if shown < low else cue.more if shown > high else ""
         return cue.name, cue.unit, value, *usual, how
 
     rows = map(row, WHOLE_CUES, measures.whole, neutral.usual)

@@ -85,3 +85,13 @@ def test_false_alarms_are_counted_on_speakers_left_out_of_the_fit():
     fitted = Neutral.fit(sentences, [{cue.name: ramp for cue in CUES}], speakers)
     assert 15 < fitted.false_alarms["words"] < 21
     assert fitted.bands["pitch"] == pytest.approx([1, 9])
+
+
+def test_flags_follow_from_the_numbers_as_shown():
+    neutral = Neutral.shipped()
+    words = judge_words(sentence(0, n_words=3000, noise=3 * NOISE), neutral)
+    shown = words["deviation"].map("{:.2f}".format).astype(float)
+    assert (shown == neutral.threshold).any()
+    assert words["flagged"].equals(shown > float(f"{neutral.threshold:.2f}"))
+    neutral = replace(neutral, usual=[[4.04, 9], [6, 8.96], [70, 99.9]])
+    assert judge_whole(sentence(0), neutral)["how"].tolist() == ["", "", "faster"]
