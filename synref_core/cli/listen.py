@@ -20,6 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
     from synref_core import parallel
     from synref_core.analysis.traces import RATE
     from synref_core.errors import SynrefError
+    from synref_core.listening.design import with_calibration
     from synref_core.listening.folder import require_empty, write_test
     from synref_core.listening.stimuli import build_sessions, plan_sessions, with_words
     from synref_core.paths import data_folder
@@ -44,13 +45,20 @@ def run(arguments: argparse.Namespace) -> int:
     if table.empty:
         raise SynrefError("The voices need words to say: give the corpus a `text` column.")
     plan = plan_sessions(table, study.perception, study.seed)
+    asked = study.perception.natural_sessions
+    study = study.model_copy(update={"perception": with_calibration(plan, study.perception)})
     key, excluded = write_test(out, build_sessions(plan, voices, study.perception), study)
 
     if len(excluded):
         print(f"Turns left out: {len(excluded)}. See {out / 'excluded.csv'}.", file=sys.stderr)
     listeners, sessions = study.perception.listeners, study.perception.sessions
-    if listeners * study.perception.natural_sessions < sessions:
-        print("With so few listeners, some natural sessions go unheard.", file=sys.stderr)
+    natural = len({(p.rater, p.session) for p in key.passes if p.condition == "natural"})
+    if natural > asked * listeners:
+        print(
+            f"Each listener hears {natural // listeners} natural sessions, not {asked}: "
+            "with fewer, they could not all be calibrated.",
+            file=sys.stderr,
+        )
     minutes = sum(one.samples for one in key.passes) / RATE / 60 / listeners
     print(
         f"{len(plan) - len(excluded)} {'simulated ' * study.simulated}turns, {sessions} sessions. "

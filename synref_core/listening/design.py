@@ -2,7 +2,9 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.csgraph import connected_components
 
+from synref_core.analysis.raters import MIN_SPREAD, MIN_TURNS
 from synref_core.cache import digest
 from synref_core.corpus.traces import DIMENSIONS
 from synref_core.errors import SynrefError
@@ -64,6 +66,21 @@ def stimulus_seconds(turns: pd.DataFrame, settings: Perception) -> pd.Series:
     return turns.groupby("stimulus")["end"].max() + settings.max_lag
 
 
+def with_calibration(turns: pd.DataFrame, settings: Perception) -> Perception:
+    """`settings`, with `natural_sessions` raised until every listener can be calibrated.
+
+    `turns` has a row for each natural turn, with its `session` and any scores.
+    """
+    for count in range(settings.natural_sessions, settings.sessions + 1):
+        mended = settings.model_copy(update={"natural_sessions": count})
+        if not (fault := _calibration_fault(turns, mended)):
+            return mended
+    raise SynrefError(
+        f"Listeners could not be calibrated, even on all {len(turns)} natural turns: {fault}. "
+        "Raise perception.sessions or perception.session_seconds, or use another corpus."
+    )
+
+
 def assign_listeners(turns: pd.DataFrame, settings: Perception, seed: int) -> pd.DataFrame:
     """A row for each pass: `rater`, `position`, `dimension`, `session`, `condition`, `stimulus`.
 
@@ -71,14 +88,12 @@ def assign_listeners(turns: pd.DataFrame, settings: Perception, seed: int) -> pd
     Within a condition, the sessions' numbers of listeners differ by at most one.
     """
     rng = np.random.default_rng(seed)
-    n, per_listener = settings.sessions, settings.natural_sessions
+    n = settings.sessions
     rows = []
-    for listener in range(settings.listeners):
+    for listener, natural in enumerate(_natural_sessions(settings)):
         if listener % 2 == 0:  # the next listener gets the opposite halves
             halves = rng.permutation(n) % 2
-        # Each lap round the sessions starts one further on, which links all listeners.
-        slots = listener * per_listener + np.arange(per_listener)
-        heard = [(session, "natural") for session in (slots + slots // n) % n]
+        heard = [(session, "natural") for session in natural]
         heard += [(s, CONDITIONS[1 + (halves[s] + listener) % 2]) for s in range(n)]
         for dimension in DIMENSIONS[:: -1 if listener % 2 else 1]:
             order = rng.permutation(len(heard))
@@ -87,3 +102,24 @@ def assign_listeners(turns: pd.DataFrame, settings: Perception, seed: int) -> pd
     passes.insert(1, "position", passes.groupby("rater").cumcount() + 1)
     stimuli = turns[["session", "condition", "stimulus"]].drop_duplicates()
     return passes.merge(stimuli, how="left", on=["session", "condition"])
+
+
+def _natural_sessions(settings: Perception) -> np.ndarray:
+    """`(n_listeners, n_natural)`. Each lap starts one session further on, to link the listeners."""
+    slots = np.arange(settings.listeners * settings.natural_sessions)
+    return ((slots + slots // settings.sessions) % settings.sessions).reshape(
+        settings.listeners, -1
+    )
+
+
+def _calibration_fault(turns: pd.DataFrame, settings: Perception) -> str:
+    heard = np.array([turns["session"].isin(row) for row in _natural_sessions(settings)])
+    shared = heard.astype(int) @ heard.T
+    # A consensus puts listeners on one scale only if a chain of shared turns joins them all.
+    if connected_components(shared >= MIN_TURNS)[0] > 1:
+        return f"they must share at least {MIN_TURNS}"
+    scores = turns.reindex(columns=list(DIMENSIONS)).astype(float)
+    for name in DIMENSIONS if scores.notna().all(axis=None) else ():
+        if min(scores[name][row].std(ddof=0) for row in heard) < MIN_SPREAD:
+            return f"the corpus's {name} does not vary among them"
+    return ""

@@ -18,7 +18,7 @@ from synref_core.corpus.audio import write_audio
 from synref_core.corpus.tables import read_text
 from synref_core.corpus.traces import COLUMNS, read_traces
 from synref_core.errors import SynrefError
-from synref_core.listening.design import assign_listeners, stimulus_seconds
+from synref_core.listening.design import assign_listeners, stimulus_seconds, with_calibration
 from synref_core.listening.stimuli import Session
 from synref_core.report.spreadsheet import write_csv
 from synref_core.settings import Study
@@ -117,7 +117,9 @@ def _write(folder: Path, sessions: Iterable[Session], study: Study) -> tuple[Key
             write_audio(folder / "page" / "audio" / f"{stimulus}.wav", samples)
             sounds.append(digest(samples))
     turns = pd.concat(parts, ignore_index=True)
-    passes = assign_listeners(turns, study.perception, study.seed)
+    # Turns that were left out may have been those that a listener's calibration needed.
+    settings = with_calibration(turns[turns["condition"] == "natural"], study.perception)
+    passes = assign_listeners(turns, settings, study.seed)
     seconds = passes["stimulus"].map(stimulus_seconds(turns, study.perception))
     passes["samples"] = (seconds * RATE).astype(int)
     rows = {"turns": turns.to_dict("records"), "passes": passes.to_dict("records")}

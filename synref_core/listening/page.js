@@ -6,20 +6,44 @@ const SCALES = {
 const SPRING_SECONDS = 0.15;
 const DEAD_ZONE = 0.05;
 const RUN_UP_SECONDS = 4; // heard again after a break, but not rated again
+const REACH_SECONDS = 10; // the longest that a hand takes from the scale to Pause, or to another tab
+const KEY_STEP = 0.1;
+const KEYS = {
+  ArrowLeft: (from) => from - KEY_STEP,
+  ArrowRight: (from) => from + KEY_STEP,
+  ArrowDown: () => 0,
+  Home: () => -1,
+  End: () => 1,
+};
 
 const $ = (id) => document.getElementById(id);
 const audio = $("audio");
 let passes = []; // the chosen listener's, each with its trace
 let current;
 let pointer = null; // where the mouse holds the marker, if it does
+let keyed = null; // where the keys left it; they cannot hold it part way against a spring
 let value = 0;
+let lastHeld = null; // the trace's length when the marker was last held, since Play
 let lastTick = performance.now();
 
 const storageKey = (name) => `${TEST.format}/${TEST.id}/${name}`;
 const unfinished = (pass) => pass.trace.length < pass.samples;
+const clamp = (number) => Math.max(-1, Math.min(1, number));
+
+// Letting go may mean "neutral" or "I am about to stop". Only listening on shows which.
+function settled() {
+  if (lastHeld === null || !unfinished(current)) return current.trace;
+  return current.trace.slice(0, Math.max(lastHeld, current.trace.length - REACH_SECONDS * TEST.rate));
+}
+
+function pause() {
+  audio.pause();
+  if (current) current.trace = settled();
+  lastHeld = null;
+}
 
 function complain(message) {
-  audio.pause();
+  pause();
   $("problem").textContent = message;
   $("problem").hidden = false;
 }
@@ -38,7 +62,9 @@ function restore() {
     const stored = withStorage((storage) => JSON.parse(storage.getItem(pass.key))) ?? [];
     if (stored.length > pass.trace.length) pass.trace = stored;
   }
+  const before = current;
   current = passes.find(unfinished);
+  if (current !== before) keyed = null;
   const source = current && `audio/${current.stimulus}.wav`;
   if (source && (audio.error || audio.getAttribute("src") !== source)) audio.src = source;
   show();
@@ -58,14 +84,19 @@ function show() {
   $("save").disabled = !audio.paused || !passes.some((pass) => pass.trace.length);
   $("listener").disabled = !audio.paused;
   if (!current) return;
-  $("position").textContent = `Pass ${passes.indexOf(current) + 1} of ${passes.length}`;
-  [$("question").textContent, $("low").textContent, $("high").textContent] = SCALES[current.dimension];
-  $("play").textContent = !audio.paused ? "Pause" : current.trace.length ? "Continue" : "Play";
-  $("progress").value = current.trace.length / current.samples;
+  const index = passes.indexOf(current);
+  const { dimension, trace } = current;
+  const changed = index > 0 && passes[index - 1].dimension !== dimension && !trace.length && audio.paused;
+  $("change").hidden = !changed;
+  $("dimension").textContent = $("rating").className = dimension;
+  $("position").textContent = `Pass ${index + 1} of ${passes.length}`;
+  [$("question").textContent, $("low").textContent, $("high").textContent] = SCALES[dimension];
+  $("play").textContent = !audio.paused ? "Pause" : trace.length ? "Continue" : changed ? `Start rating ${dimension}` : "Play";
+  $("progress").value = trace.length / current.samples;
 }
 
 function playOrPause() {
-  if (!audio.paused) return audio.pause();
+  if (!audio.paused) return pause();
   $("problem").hidden = true;
   const shown = current;
   restore();
@@ -83,22 +114,31 @@ function joystick() {
 
 function tick() {
   const now = performance.now();
-  value = pointer ?? joystick() ?? value * Math.exp((lastTick - now) / 1000 / SPRING_SECONDS);
+  const hand = pointer ?? joystick();
+  if (hand !== null) keyed = null;
+  value = hand ?? keyed ?? value * Math.exp((lastTick - now) / 1000 / SPRING_SECONDS);
   lastTick = now;
   $("marker").style.left = `${50 + 50 * value}%`;
+  $("scale").ariaValueNow = value.toFixed(1);
   if (!audio.paused && !audio.seeking) record();
 }
 
 // The audio's own clock times the samples, so a stall cannot shift a trace.
 function record() {
   if (!current) return;
+  const held = (pointer ?? joystick() ?? keyed) !== null;
   const due = Math.min(Math.floor(audio.currentTime * TEST.rate) + 1, current.samples);
-  if (due <= current.trace.length) return;
+  const added = due > current.trace.length;
   while (current.trace.length < due) current.trace.push(Math.round(100 * value));
-  withStorage((storage) => storage.setItem(current.key, JSON.stringify(current.trace)));
+  if (held) lastHeld = current.trace.length;
+  if (!added) return;
+  withStorage((storage) => storage.setItem(current.key, JSON.stringify(settled())));
   if (unfinished(current)) return show();
-  audio.pause();
+  pause();
   restore();
+  // Off the button, a Space pressed from habit cannot skip the notice.
+  if (!current) $("save").focus();
+  else if (!$("change").hidden) $("change").focus();
 }
 
 function save() {
@@ -115,8 +155,17 @@ function save() {
 
 function hold(event) {
   const { left, width } = $("scale").getBoundingClientRect();
-  pointer = Math.max(-1, Math.min(1, (2 * (event.clientX - left)) / width - 1));
+  pointer = clamp((2 * (event.clientX - left)) / width - 1);
 }
+
+document.onkeydown = (event) => {
+  const { key, target } = event;
+  if (!current || target.matches("select:enabled") || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (key in KEYS) keyed = clamp(KEYS[key](keyed ?? 0));
+  else if (key !== " " || target.matches("button")) return;
+  else if ($("change").hidden && !event.repeat) playOrPause();
+  event.preventDefault();
+};
 
 $("scale").onpointerdown = (event) => {
   if (event.button) return;
@@ -128,7 +177,11 @@ $("scale").onpointerup = $("scale").onpointercancel = () => (pointer = null);
 $("listener").onchange = chooseListener;
 $("play").onclick = playOrPause;
 $("save").onclick = save;
-audio.onplay = audio.onpause = show;
+audio.onplay = show;
+audio.onpause = () => {
+  if (audio.paused && !audio.ended) pause(); // a headset's button does not go through the page
+  show();
+};
 audio.onended = () => {
   if (!audio.ended) return; // the next pass is already loaded
   const ended = current;
@@ -136,7 +189,7 @@ audio.onended = () => {
   if (current && current === ended) complain(`${audio.getAttribute("src")} is cut short. Ask for a new copy of it.`);
 };
 audio.onerror = () => complain(`Cannot play ${audio.getAttribute("src")}. Keep the audio folder beside this page; if they came as a zip file, unpack it first.`);
-document.onvisibilitychange = () => document.hidden && audio.pause();
+document.onvisibilitychange = () => document.hidden && pause();
 
 $("listener").value = withStorage((storage) => storage.getItem(storageKey("listener"))) ?? "";
 chooseListener();

@@ -12,7 +12,7 @@ class Perception(Section):
     listening_test: Location | None = None  # a folder from `synref listen`, with its traces
     listeners: int = Field(default=10, ge=2, le=99)
     sessions: int = Field(default=8, ge=2, le=100)
-    natural_sessions: int = Field(default=2, ge=1)  # that each listener hears, for calibration
+    natural_sessions: int = Field(default=2, ge=1)  # each listener's; calibration may need more
     session_seconds: float = Field(default=180, ge=5, le=900)
     pause_seconds: float = Field(default=1.5, ge=0.1, le=10)  # between turns
     max_lag: float = Field(default=6, ge=0.5, le=15)  # seconds

@@ -1,8 +1,10 @@
+import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from synref_core.analysis.raters import fit_calibration
 from synref_core.corpus.utterance import make_table
 from synref_core.errors import SynrefError
 from synref_core.listening.design import (
@@ -11,6 +13,7 @@ from synref_core.listening.design import (
     candidate_turns,
     cut_sessions,
     lay_out,
+    with_calibration,
 )
 from synref_core.settings.perception import Perception
 
@@ -47,6 +50,35 @@ def test_any_design_is_balanced(listeners, sessions, natural):
     assert (counts.max() - counts.min()).max() <= 1
     first = passes.query("position == 1")["dimension"].value_counts()
     assert abs(first["arousal"] - first["valence"]) <= 1
+
+
+def natural_turns(sessions, each):
+    return pd.DataFrame({"session": np.repeat(range(sessions), each)})
+
+
+def test_the_default_design_needs_no_mending():
+    assert with_calibration(natural_turns(8, 3), Perception()) == Perception()
+
+
+@settings(deadline=None, max_examples=30)
+@given(st.integers(2, 8), st.integers(3, 8), st.integers(1, 3), st.integers(1, 5))
+def test_a_consensus_recovers_every_listener_s_gain(listeners, sessions, natural, each):
+    turns = natural_turns(sessions, each)
+    asked = Perception(listeners=listeners, sessions=sessions, natural_sessions=natural)
+    passes = assignment(with_calibration(turns, asked)).query("condition == 'natural'")
+    heard = pd.crosstab(passes["session"], passes["rater"]).reindex(turns["session"]) > 0
+    gains = np.linspace(0.5, 1.5, listeners)
+    ratings = np.where(heard, np.outer(np.sin(np.arange(len(turns))), gains), np.nan)
+    found = fit_calibration(pd.DataFrame(ratings))["gain"]
+    assert found.tolist() == pytest.approx(gains, abs=0.01)
+
+
+def test_a_design_that_cannot_be_mended_is_refused():
+    with pytest.raises(SynrefError, match="all 2 natural turns: they must share at least 3"):
+        with_calibration(natural_turns(2, 1), Perception(sessions=2))
+    flat = natural_turns(8, 5).assign(arousal=np.linspace(-1, 1, 40), valence=0.2)
+    with pytest.raises(SynrefError, match="valence does not vary"):
+        with_calibration(flat, Perception())
 
 
 def test_sessions_last_three_minutes_and_each_has_its_own_speaker():

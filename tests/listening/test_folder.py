@@ -4,7 +4,9 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
+from synref_core.cli import main
 from synref_core.corpus.audio import SAMPLE_RATE, read_audio
 from synref_core.errors import SynrefError
 from synref_core.experiments.perception_panel import listeners_panel
@@ -78,6 +80,14 @@ def test_the_same_study_builds_the_same_test_and_another_design_another(
         assert (again["test"] == key["test"]) == (listeners == 2)
     with pytest.raises(SynrefError, match=r"--listeners: .* 2"):
         synref_listen("--out", tmp_path / "none", "--listeners", 0)
+
+
+def test_listeners_who_would_share_nothing_hear_more(study_file, tmp_path, capsys):
+    study = yaml.safe_load(study_file.read_text())
+    study["perception"] |= {"listeners": 2, "natural_sessions": 1}
+    (tmp_path / "few.yaml").write_text(yaml.safe_dump(study))
+    assert main(["listen", str(tmp_path / "few.yaml"), "--out", str(tmp_path / "out")]) == 0
+    assert "hears 2 natural sessions, not 1" in capsys.readouterr().err
 
 
 def test_an_interrupted_build_leaves_the_folder_free(study_file, tmp_path):

@@ -52,7 +52,7 @@ def rate_for(page, seconds):
     return before / 10
 
 
-def test_the_mouse_springs_back_and_a_reload_loses_nothing(page, tmp_path):
+def test_the_mouse_springs_back_and_a_reload_loses_no_rating(page, tmp_path):
     box = page.locator("#scale").bounding_box()
     page.click("#play")
     page.mouse.move(box["x"] + 0.9 * box["width"], box["y"] + 20)
@@ -61,6 +61,8 @@ def test_the_mouse_springs_back_and_a_reload_loses_nothing(page, tmp_path):
     held = rate_for(page, 0.5)
     page.mouse.up()
     rate_for(page, 1.2)
+    page.mouse.down()
+    rate_for(page, 0.1)
     heard = page.evaluate("current.trace.length")
     page.reload()
     expect(page.locator("#play")).to_have_text("Continue")
@@ -68,7 +70,8 @@ def test_the_mouse_springs_back_and_a_reload_loses_nothing(page, tmp_path):
     assert len(first) >= heard
     assert (first[:untouched] == 0).all()
     assert first[held] == pytest.approx(0.8, abs=0.01)
-    assert first.iloc[-1] == 0
+    assert (first[held:] == 0).any()
+    page.mouse.up()
 
     page.evaluate(JOYSTICK, -0.5)
     page.click("#play")
@@ -80,6 +83,52 @@ def test_the_mouse_springs_back_and_a_reload_loses_nothing(page, tmp_path):
 
     page.select_option("#listener", "L02")
     expect(page.locator("#play")).to_have_text("Play")
+
+
+@pytest.mark.parametrize("stop", ["click", "reload", "headset"])
+def test_reaching_for_pause_is_not_a_rating(page, tmp_path, stop):
+    page.click("#play")
+    page.hover("#scale", position={"x": 20, "y": 20})
+    page.mouse.down()
+    held = rate_for(page, 0.5)
+    page.mouse.up()
+    rate_for(page, 0.7)
+    {
+        "click": lambda: page.click("#play"),
+        "reload": page.reload,
+        "headset": lambda: page.evaluate("audio.pause()"),
+    }[stop]()
+    saved = save(page, tmp_path / "saved.csv").set_index("time")["value"][held + 0.1 :]
+    assert len(saved) >= 4 and (saved < -0.9).all()
+
+
+def test_the_keyboard_alone_rates_a_pass(page, tmp_path):
+    page.focus("#listener")
+    for key in ("Tab", "Space", *["ArrowRight"] * 4, "ArrowLeft"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("slider")).to_have_attribute("aria-valuenow", "0.3")
+    rate_for(page, 0.5)
+    page.keyboard.press("ArrowDown")
+    rate_for(page, 0.3)
+    page.keyboard.press("Space")
+    expect(page.locator("#play")).to_have_text("Continue")
+    values = save(page, tmp_path / "saved.csv")["value"]
+    assert (values == 0.3).sum() >= 5 and values.iloc[-1] == 0
+
+
+def test_a_new_question_is_announced_and_cannot_be_skipped_by_habit(page):
+    page.evaluate("audio.playbackRate = audio.defaultPlaybackRate = 16")
+    page.focus("#play")
+    for position in range(2, 6):
+        expect(page.locator("#change")).to_be_hidden()
+        page.keyboard.press("Space")
+        expect(page.locator("#position")).to_have_text(f"Pass {position} of 8")
+    page.keyboard.press("Space")
+    assert page.evaluate("audio.paused")
+    page.reload()
+    expect(page.get_by_role("alert")).to_contain_text("you rate valence")
+    page.get_by_role("button", name="Start rating valence").click()
+    expect(page.locator("#change")).to_be_hidden()
 
 
 def test_a_page_without_its_audio_says_so(page, built, tmp_path):
