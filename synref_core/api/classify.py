@@ -84,7 +84,7 @@ def predict(
     """
     model = model if isinstance(model, Model) else load_model(model)
     model.require_voices()
-    corpus = inputs.open_source(corpus, speakers=False)
+    corpus = inputs.to_predict(corpus)
     needs_text = SYSTEMS[model.card.system].uses_references
     if needs_text:
         corpus = inputs.with_text(corpus, recogniser)

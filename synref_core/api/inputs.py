@@ -8,11 +8,12 @@ from pathlib import Path
 import pandas as pd
 
 from synref_core import defaults
+from synref_core.corpus.activity import require_speech
 from synref_core.corpus.manifest import number_copies, read_manifest
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra
-from synref_core.corpus.screening import is_spare_copy
+from synref_core.corpus.screening import Screened, is_spare_copy
 from synref_core.corpus.transcribe import lacks_text, transcribe
-from synref_core.corpus.utterance import Corpus, exclusions, make_table
+from synref_core.corpus.utterance import Corpus, Utterance, exclusions, make_table, map_utterances
 from synref_core.errors import SynrefError
 
 Source = str | Path | Corpus  # a manifest, or what was read from one
@@ -20,8 +21,23 @@ Source = str | Path | Corpus  # a manifest, or what was read from one
 _LISTED = 10  # exclusions on stderr
 
 
-def open_source(source: Source, speakers: bool = True) -> Corpus:
-    return source if isinstance(source, Corpus) else read_manifest(source, speakers=speakers)
+def open_source(source: Source) -> Corpus:
+    return source if isinstance(source, Corpus) else read_manifest(source)
+
+
+def to_predict(source: Source) -> Corpus:
+    """Every row that holds speech. Copies stay, since nothing can leak in prediction."""
+    if not isinstance(source, Corpus):
+        return read_manifest(source, speakers=False)
+    if isinstance(source, Screened):
+        table = pd.concat([source.table, source.copies], ignore_index=True)
+        return Corpus(table, source.excluded[~source.excluded["file"].isin(table["id"])])
+    batch = map_utterances(_require_speech, source.table, label="Reading audio")
+    return after(source, batch.table, batch.excluded)
+
+
+def _require_speech(utterance: Utterance) -> None:
+    require_speech(utterance.audio())
 
 
 def recordings(files: Iterable[str | Path], text: str | Sequence[str] = "") -> Corpus:

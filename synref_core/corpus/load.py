@@ -38,7 +38,7 @@ def load_corpus(source: sources.Source, data: Path) -> Corpus:
             corpus = read_iemocap(_folder(source, data), source.scale, source.emotions)
         case _:
             raise SynrefError(f"The corpus {source.name} is not read from files.")
-    return screen(corpus)
+    return screen(corpus, labels=["emotion", *DIMENSIONS])
 
 
 def _folder(

@@ -1,0 +1,162 @@
+"""Finding one take under two speakers' names, though re-encoded, trimmed, padded or turned down.
+
+Hashes of spectral peaks name the candidates, and their waveforms decide (see docs/copies.md).
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import soxr
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft, ndimage
+
+from synref_core.corpus.audio import SAMPLE_RATE
+from synref_core.corpus.utterance import Utterance
+from synref_core.parallel import spread
+
+MIN_CORRELATION = 0.7
+MIN_SHARE = 0.3  # of a clip; less is how turns overlap in a conversation
+BRIEF, LONG = 1.0, 3.0  # seconds in common: an interjection, and more than any change of turn
+
+_RATE = 8_000  # the band that every codec and sample rate keeps
+_BAND = 150, 3500  # Hz
+_WINDOW, _HOP = 256, 32  # a short hop, so that peaks stay put when a clip is trimmed
+_PEAK = 25, 9  # frames and bins over which a peak is the highest
+_AHEAD = 6, 80  # frames from a peak to its partners
+_PARTNERS = 4
+_STEP = 4  # frames; times are compared no more finely than this
+_POSTINGS = 8  # read from each end of a hash's list, which keeps the search linear
+_VOTES = 3  # moments at which hashes agree
+_PER_CLIP, _PER_SPEAKER = 16, 3  # candidates at most
+
+
+class _Candidate(NamedTuple):
+    one: int
+    other: int
+    # Where hashes agree: frames to add for the time in `other`, and first and last frame in `one`.
+    # There are several if one copy has lost its pauses. The likeliest comes first.
+    stretches: list[tuple[int, int, int]]
+
+
+def landmarks(samples: np.ndarray) -> np.ndarray:
+    """Return shape `(2, n)`: a hash of three nearby spectral peaks, and the frame of the first.
+
+    Pairs of peaks would be too few to tell apart the clips of a large corpus.
+    """
+    frames = sliding_window_view(np.pad(_narrow(samples), _WINDOW // 2), _WINDOW)[::_HOP]
+    low, high = (hertz * _WINDOW // _RATE for hertz in _BAND)
+    level = np.abs(fft.rfft(frames * np.hanning(_WINDOW).astype(np.float32))[:, low:high])
+    is_peak = (level == ndimage.maximum_filter(level, _PEAK)) & (level > level.max() / 300)
+    time, bin_ = np.nonzero(is_peak)
+    # The strongest of the peaks ahead, since those are the ones that a codec keeps.
+    ahead = np.searchsorted(time, time + _AHEAD[0])[:, None] + np.arange(48)
+    ahead = ahead.clip(max=len(time))
+    within = np.append(time, len(level) + _AHEAD[1])[ahead] < time[:, None] + _AHEAD[1]
+    strength = np.append(level[is_peak], 0)[ahead] * within
+    best = np.argsort(-strength, kind="stable")[:, :_PARTNERS]
+    partners = np.take_along_axis(ahead, best, 1).clip(max=len(time) - 1)
+    real = np.take_along_axis(strength, best, 1) > 0
+    codes = bin_[partners] * 32 + (time[partners] - time[:, None]) // _STEP
+    a, b = np.transpose(list(combinations(range(_PARTNERS), 2)))
+    hashes = np.minimum(codes[:, a], codes[:, b]) << 12 | np.maximum(codes[:, a], codes[:, b])
+    found = np.broadcast_arrays(bin_[:, None] << 24 | hashes, time[:, None])
+    return np.array(found, np.int32)[:, real[:, a] & real[:, b]]
+
+
+def near_copies(
+    clips: Sequence[Utterance], speakers: Sequence[str], marks: Sequence[np.ndarray]
+) -> np.ndarray:
+    """Return shape `(n_pairs, 2)`: positions of clips by different speakers that share a take.
+
+    `marks` are each clip's `landmarks`. Many copies of one take are linked, but not each to each.
+    """
+    if len(set(speakers)) < 2:
+        return np.empty((0, 2), int)
+    found = _candidates(np.unique(speakers, return_inverse=True)[1], marks)
+    work = [(clips[match.one], clips[match.other], match) for match in found]
+    same = spread(_is_copy, work, label="Comparing audio")
+    return np.array([match[:2] for match in found], int).reshape(-1, 2)[np.array(same, bool)]
+
+
+def _candidates(speakers: np.ndarray, marks: Sequence[np.ndarray]) -> list[_Candidate]:
+    # Postings are in order of speaker, so one end of a list has another speaker if any part has.
+    by_speaker = np.argsort(speakers, kind="stable").astype(np.int32)
+    hashes, times = np.concatenate([marks[clip] for clip in by_speaker], axis=1)
+    owners = by_speaker.repeat([marks[clip].shape[1] for clip in by_speaker])
+    order = np.argsort(hashes, kind="stable")
+    hashes, times, owners = hashes[order], times[order], owners[order]
+    found: dict[frozenset[int], _Candidate] = {}
+    for clip, its in enumerate(marks):
+        its_hashes, its_times = its[0], its[1]
+        start, end = hashes.searchsorted(its_hashes), hashes.searchsorted(its_hashes, "right")
+        mark, place = np.nonzero(np.arange(2 * _POSTINGS) < (end - start)[:, None])
+        skipped = (end - start - 2 * _POSTINGS).clip(0)[mark]
+        hits = start[mark] + place + skipped * (place >= _POSTINGS)
+        foreign = speakers[owners[hits]] != speakers[clip]
+        hits, when = hits[foreign], its_times[mark[foreign]]
+        tried: list[int] = []
+        for match in _vote(clip, owners[hits], times[hits] - when, when):
+            if len(tried) < _PER_CLIP and tried.count(speakers[match.other]) < _PER_SPEAKER:
+                tried.append(speakers[match.other])
+                found.setdefault(frozenset(match[:2]), match)
+    return list(found.values())
+
+
+def _vote(clip: int, others: np.ndarray, lags: np.ndarray, when: np.ndarray) -> list[_Candidate]:
+    """The clips with which enough hashes agree on one lag, the likeliest first."""
+    keys = (others.astype(np.int64) << 32) + lags
+    order = np.argsort(keys, kind="stable")
+    keys, others, lags, when = keys[order], others[order], lags[order], when[order]
+    votes = np.searchsorted(keys, keys + _STEP) - np.arange(len(keys))
+    found: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
+    for hit in np.argsort(-votes, kind="stable")[: np.sum(votes >= _VOTES)].tolist():
+        moments = set(when[hit : hit + votes[hit]].tolist())
+        if len(moments) >= _VOTES:
+            stretches, first, last = found[int(others[hit])], min(moments), max(moments)
+            if all(last < start or first > end for _, start, end in stretches):
+                stretches.append((int(lags[hit]), first, last))
+    return [_Candidate(clip, other, stretches) for other, stretches in found.items()]
+
+
+def _is_copy(work: tuple[Utterance, Utterance, _Candidate]) -> bool:
+    """Compare all that overlaps, then only where hashes agree, in case the rest was edited."""
+    clip, other_clip, match = work
+    one, other = _narrow(clip.audio()), _narrow(other_clip.audio())
+
+    def shared(lag: int, first: int = 0, last: int = len(one)) -> float:
+        lag *= _HOP
+        start = max(first * _HOP, -lag)
+        end = min((last + _AHEAD[1] // 2) * _HOP, len(one), len(other) - lag)
+        same = (
+            end > start
+            and _correlation(one[start:end], other[start + lag : end + lag]) >= MIN_CORRELATION
+        )
+        return same * (end - start) / _RATE
+
+    seconds = shared(match.stretches[0][0])
+    # While one talker speaks alone, the other's microphone carries a faint copy.
+    if clip.path != other_clip.path or clip.channel == other_clip.channel:
+        seconds = max(seconds, sum(shared(*stretch) for stretch in match.stretches))
+    return _is_much(seconds, len(one) / _RATE, len(other) / _RATE)
+
+
+def _is_much(shared: float, *lengths: float) -> bool:
+    return shared >= min(LONG, MIN_SHARE * (min(lengths) if shared >= BRIEF else max(lengths)))
+
+
+def _correlation(one: np.ndarray, other: np.ndarray) -> float:
+    """The peak of the cross-correlation's envelope, which a codec's shift of phase leaves alone."""
+    size = fft.next_fast_len(len(one) + _WINDOW)
+    hertz = fft.rfftfreq(size, 1 / _RATE)
+    # Tilted upwards: two takes at one pitch can agree in their lowest harmonic.
+    weight = np.sqrt(hertz) * ((hertz >= _BAND[0]) & (hertz <= _BAND[1]))
+    a, b = fft.rfft(one, size) * weight, fft.rfft(other, size) * weight
+    envelope = np.abs(fft.ifft(a * b.conj(), size, norm="forward"))
+    return float(envelope.max() / (np.linalg.norm(a) * np.linalg.norm(b) or 1))
+
+
+def _narrow(samples: np.ndarray) -> np.ndarray:
+    return soxr.resample(samples.astype(np.float32), SAMPLE_RATE, _RATE)
