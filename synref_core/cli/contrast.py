@@ -35,13 +35,20 @@ def run(arguments: argparse.Namespace) -> int:
     page, words = result.save(arguments.out), result.words
     if result.recognised:
         print(f"Recognised text: {' '.join(words['word'])}", file=sys.stderr)
+    if gaps := [f"{start:.2f} to {end:.2f} s" for start, end in result.uncovered]:
+        more = f" and {len(gaps) - _LISTED} more places" * (len(gaps) > _LISTED)
+        print(
+            f"No word covers the speech at {', '.join(gaps[:_LISTED])}{more}. "
+            "If the text lacks words, add them: their neighbours may be misplaced.",
+            file=sys.stderr,
+        )
     flagged = words[words["flagged"]]
     print(
         f"Words that depart from neutral: {len(flagged)} of {len(words)} "
         f"(in neutral reading, {result.neutral.false_alarms['words']:.0f} in 100)."
     )
     for row in flagged.nlargest(_LISTED, "deviation").itertuples():
-        print(f"  {row.word} at {row.start:.2f} s, deviation {row.deviation:.1f}: {row.how}")
+        print(f"  {row.word} at {row.start:.2f} s, deviation {row.deviation:.2f}: {row.how}")
     if unusual := [how for how in result.whole["how"] if how]:
         print(f"As a whole it is {' and '.join(unusual)} than most neutral reading.")
     print(f"Open {page}")

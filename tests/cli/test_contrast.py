@@ -1,6 +1,7 @@
 """`synref contrast` on a simulated sentence with one planted word."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import soundfile
 from parselmouth.praat import call
 from playwright.sync_api import expect, sync_playwright
 
+from synref_core.analysis.deviation import Neutral
 from synref_core.cli import main
 from synref_core.contrast import contrast_recording
 from synref_core.corpus.audio import write_audio
@@ -96,7 +98,7 @@ def test_bad_input_is_refused_and_the_recording_kept(clip, tmp_path, capsys):
     for arguments, cause in [
         ((own, tmp_path), "would overwrite"),
         ((own, own), "is a file"),
-        ((tmp_path / "absent.wav", tmp_path), "absent.wav"),
+        ((tmp_path / "absent.wav", tmp_path / "new"), "absent.wav"),
         ((own, tmp_path / "new", "..."), "holds no words"),
     ]:
         assert contrast(*arguments) == 1
@@ -104,11 +106,98 @@ def test_bad_input_is_refused_and_the_recording_kept(clip, tmp_path, capsys):
     assert list(tmp_path.iterdir()) == [own] and own.read_bytes() == clip.read_bytes()
 
 
-def test_the_page_plays_in_a_browser(clip, out):
+@pytest.mark.parametrize(
+    "name", ["report.html", "words.csv", "frames.csv", "words.TextGrid", "aligned-flite-slt.wav"]
+)
+@pytest.mark.parametrize("among_results", [False, True])
+def test_a_file_of_the_users_is_never_replaced(clip, out, tmp_path, capsys, name, among_results):
+    if among_results:
+        shutil.copytree(out, tmp_path, dirs_exist_ok=True)
+    if name.endswith(".wav"):
+        write_audio(tmp_path / name, np.zeros(800))
+    else:
+        (tmp_path / name).write_text("word,start,end\n")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert contrast(clip, tmp_path, "...") == 1  # refused before the text is looked at
+    assert name in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_rerun_removes_its_own_earlier_sounds_and_no_others(clip, out, tmp_path):
+    shutil.copytree(out, tmp_path, dirs_exist_ok=True)
+    shutil.copy(out / "aligned-flite-slt.wav", tmp_path / "aligned-flite-slt-kept.wav")
+    result = contrast_recording(clip, TEXT, "flite:rms")
+    result.words.loc[0, "word"] = "é"  # which makes the TextGrid UTF-16
+    for _ in range(2):
+        result.save(tmp_path)
+    sounds = {path.name for path in tmp_path.glob("*.wav")}
+    assert sounds == {"aligned-flite-rms.wav", "aligned-flite-slt-kept.wav"}
+
+
+def test_noise_is_refused(tmp_path, capsys):
+    write_audio(tmp_path / "noise.wav", np.random.default_rng(0).normal(0, 0.1, 48000))
+    assert contrast(tmp_path / "noise.wav", tmp_path / "out") == 1
+    assert "no speech" in capsys.readouterr().err
+
+
+def test_added_silence_moves_the_words_with_it(clip, out, tmp_path):
+    write_audio(tmp_path / "late.wav", np.pad(soundfile.read(clip)[0], 16000))
+    late = contrast_recording(tmp_path / "late.wav", TEXT, VOICES).words
+    words = pd.read_csv(out / "words.csv")
+    assert late["start"].tolist() == pytest.approx((words["start"] + 1).tolist(), abs=0.03)
+    assert late["flagged"].equals(words["flagged"])
+
+
+def test_speech_that_no_word_covers_is_pointed_out(clip, out, monkeypatch, tmp_path, capsys):
+    monkeypatch.setattr("synref_core.contrast.uncovered_speech", lambda *_: [(0.1, 0.35)])
+    assert contrast(clip, tmp_path) == 0
+    assert "No word covers the speech at 0.10 to 0.35 s" in capsys.readouterr().err
+    assert "0.10 to 0.35" in (tmp_path / "report.html").read_text("utf-8")
+    assert "No word covers" not in (out / "report.html").read_text("utf-8")
+
+
+@pytest.fixture(scope="module")
+def browser():
     executable = shutil.which("chromium") or pytest.skip("Chromium is not on the PATH")
-    word = pd.read_csv(out / "words.csv").iloc[PLANTED]
     with sync_playwright() as playwright:
-        page, faults = playwright.chromium.launch(executable_path=executable).new_page(), []
+        yield playwright.chromium.launch(executable_path=executable)
+
+
+@pytest.fixture(scope="module")
+def long_page(clip):
+    """Five sentences, of which the third and the last have a flagged word."""
+    write_audio(clip.with_name("long.wav"), np.tile(soundfile.read(clip)[0], 5))
+    result = contrast_recording(clip.with_name("long.wav"), " ".join([TEXT] * 5), VOICES)
+    words = result.words.assign(flagged=result.words.index.isin([22, 40]))
+    return replace(result, words=words).save(clip.with_name("long")).as_uri()
+
+
+def test_flagged_words_are_found_on_a_phone_and_captions_are_whole(browser, long_page):
+    page = browser.new_page(viewport={"width": 320, "height": 640})
+    page.goto(long_page)
+    assert f"above {Neutral.shipped().threshold} the word" in page.inner_text("body")
+    for button, number in [("#next", 0), ("#next", 1), ("#previous", 0)]:
+        page.click(button)
+        expect(page.locator(".span .flagged").nth(number)).to_be_in_viewport(ratio=0.9)
+        expect(page.locator("#transcript .flagged").nth(number)).to_contain_class("found")
+    for caption in page.locator("#chart > .axes b").all():
+        caption.scroll_into_view_if_needed()
+        expect(caption).to_be_in_viewport(ratio=0.99)
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_the_whole_chart_is_printed(browser, long_page):
+    page = browser.new_page(viewport={"width": 680, "height": 960})
+    page.goto(long_page)
+    page.emulate_media(media="print")
+    boxes = [one.bounding_box() for one in page.locator(".span, svg").all()]
+    assert len(boxes) > 45 and all(0 < box["x"] < box["x"] + box["width"] < 680 for box in boxes)
+
+
+def test_the_page_plays_in_a_browser(browser, clip, out):
+    word = pd.read_csv(out / "words.csv").iloc[PLANTED]
+    with browser.new_page() as page:
+        faults = []
         page.on("pageerror", lambda error: faults.append(error))
         page.goto((out / "report.html").as_uri())
         page.on("request", lambda sent: sent.url.startswith("data:") or faults.append(sent.url))

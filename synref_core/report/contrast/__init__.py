@@ -1,6 +1,9 @@
 """The page of `synref contrast`: one recording, to hear and see against its references."""
 
+import html
 import io
+import re
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,7 +18,8 @@ from synref_core.reference.level import SPEECH_RMS
 from synref_core.report.pages import data_uri, templates
 
 _PIXELS_PER_SECOND = 200  # at least; a longer chart scrolls
-_LISTED_WORDS = 25
+_STRETCH_SECONDS = 5  # about; the chart's stretches adjoin on a screen, and are stacked on paper
+_LISTED_WORDS = 25  # or all that are flagged
 # Each panel's unit, the step between its ticks, and the range that it always shows.
 _PANELS: dict[str, tuple[str, int, tuple[float, float]]] = {
     "pitch": ("semitones from the speaker's median", 6, (-6, 6)),
@@ -30,6 +34,7 @@ def render_page(
     whole: pd.DataFrame,
     tracks: dict[str, Track],
     neutral: Neutral,
+    uncovered: list[tuple[float, float]],
     **facts: Any,
 ) -> str:
     """`sounds` starts with the recording. `facts` are its `name`, `warp` and `recognised`."""
@@ -37,12 +42,15 @@ def render_page(
     rows = [
         row
         | {
+            "number": number,
             "heat": min(1, row["deviation"] / (1.5 * neutral.threshold)),
             "cues": [_signed(row[cue.column]) for cue in CUES],
         }
-        for row in words.to_dict("records")
+        for number, row in enumerate(words.to_dict("records"))
     ]
     ranked = sorted(rows, key=lambda row: -row["deviation"])
+    flagged = [row for row in ranked if row["flagged"]]
+    stretches = _stretches(words, duration)
     return templates.get_template("contrast/page.html").render(
         **facts,
         version=__version__,
@@ -50,10 +58,13 @@ def render_page(
         width=round(duration * _PIXELS_PER_SECOND),
         seconds=np.arange(0, duration - 0.15, 0.5 if duration < 10 else 1),
         sounds=[{"name": name, "uri": _mp3(samples, words)} for name, samples in sounds.items()],
-        panels=[_panel(name, tracks[name], neutral.bands[name], duration) for name in _PANELS],
+        stretches=stretches,
+        longest=np.diff(stretches).max(),
+        panels=[_panel(name, tracks[name], neutral.bands[name], stretches) for name in _PANELS],
+        uncovered=uncovered,
         words=rows,
-        flagged=[row for row in ranked if row["flagged"]],
-        listed=rows if len(rows) <= _LISTED_WORDS else ranked[:_LISTED_WORDS],
+        flagged=flagged,
+        listed=rows if len(rows) <= _LISTED_WORDS else ranked[: max(_LISTED_WORDS, len(flagged))],
         cues=CUES,
         whole=whole.to_dict("records"),
         unusual=[how for how in whole["how"] if how],
@@ -61,6 +72,23 @@ def render_page(
         false_alarms=neutral.false_alarms,
         band_share=BAND_SHARE,
     )
+
+
+def read_page(page: str) -> tuple[list[str], float] | None:
+    """The voices and the duration of a page that `render_page` made; None for any other text."""
+    duration = re.search(r'id="timeline" data-duration="(\d+\.\d+)"', page)
+    if not duration or "Made by synref" not in page:
+        return None
+    sounds = re.findall(r'name="source"[^>]*>([^<]*)</label>', page)
+    return list(map(html.unescape, sounds[1:])), float(duration[1])
+
+
+def _stretches(words: pd.DataFrame, duration: float) -> list[tuple[float, float]]:
+    """Even parts of the recording, in seconds, but never cut inside a word."""
+    cuts = np.linspace(0, duration, int(np.ceil(duration / _STRETCH_SECONDS)) + 1)[:-1]
+    for start, end in words[["start", "end"]].to_numpy():
+        cuts[(start < cuts) & (cuts < end)] = start
+    return list(pairwise([*np.unique(cuts).tolist(), duration]))
 
 
 def _signed(value: float) -> str:
@@ -77,7 +105,9 @@ def _mp3(samples: np.ndarray, words: pd.DataFrame) -> str:
     return data_uri(file.getvalue(), "audio/mpeg")
 
 
-def _panel(name: str, track: Track, band: list[float], duration: float) -> dict[str, Any]:
+def _panel(
+    name: str, track: Track, band: list[float], stretches: list[tuple[float, float]]
+) -> dict[str, Any]:
     """SVG paths whose x is in frames, and whose y runs from 0 at the top to 1000."""
     unit, step, (low, high) = _PANELS[name]
     # Stray frames, such as octave errors and the silence of a stop, may leave the panel.
@@ -89,30 +119,40 @@ def _panel(name: str, track: Track, band: list[float], duration: float) -> dict[
         return 1000 * (high - values) / (high - low)
 
     lower, upper = (height(track.neutral + edge) for edge in band)
+    own, voices = height(track.own), height(track.voices)
+
+    def drawing(start: float, end: float) -> dict[str, Any]:
+        frames = np.arange(len(own))[int(start * FRAME_RATE) : int(end * FRAME_RATE) + 2]
+        return {
+            "left": start * FRAME_RATE,
+            "width": (end - start) * FRAME_RATE,
+            "own": _line(frames, own),
+            "voices": [_line(frames, voice) for voice in voices],
+            "band": "".join(
+                f"M{_points(run, upper)} {_points(run[::-1], lower)}Z"
+                for run in _runs(frames, lower)
+            ),
+        }
+
     return {
         "title": name.capitalize(),
         "unit": unit,
-        "frames": duration * FRAME_RATE,
         "ticks": [
             (f"×{2**tick:g}" if name == "rate" else f"{tick:zg}", round(height(tick) / 10, 1))
             for tick in step * np.arange(np.ceil(low / step), high / step)
         ],
-        "own": _line(height(track.own)),
-        "voices": [_line(height(voice)) for voice in track.voices],
-        "band": "".join(
-            f"M{_points(run, upper)} {_points(run[::-1], lower)}Z" for run in _runs(lower)
-        ),
+        "drawings": [drawing(*stretch) for stretch in stretches],
     }
 
 
-def _line(heights: np.ndarray) -> str:
-    return "".join(f"M{_points(run, heights)}" for run in _runs(heights))
+def _line(frames: np.ndarray, heights: np.ndarray) -> str:
+    return "".join(f"M{_points(run, heights)}" for run in _runs(frames, heights))
 
 
-def _runs(values: np.ndarray) -> list[np.ndarray]:
-    """The frames of each stretch that has values."""
-    runs = np.ma.clump_unmasked(np.ma.masked_invalid(values))
-    return [np.arange(run.start, run.stop) for run in runs if run.stop > run.start]
+def _runs(frames: np.ndarray, values: np.ndarray) -> list[np.ndarray]:
+    """Each run of `frames` that has values."""
+    runs = np.ma.clump_unmasked(np.ma.masked_invalid(values[frames]))
+    return [frames[run] for run in runs if run.stop > run.start]
 
 
 def _points(frames: np.ndarray, heights: np.ndarray) -> str:

@@ -9,6 +9,7 @@ const words = all("#transcript .word");
 const context = new AudioContext({ sampleRate: 16000 });
 const decoded = [];
 let source = 0;
+let found = -1; // the start of the word last brought into view
 let resting = 0; // seconds, while nothing plays
 let playing = null; // { from, until }, and once it sounds also { node, began }
 
@@ -68,6 +69,31 @@ function draw() {
   if (top < 0 || top > transcript.clientHeight - word.offsetHeight) transcript.scrollTop += top;
 }
 
+// Bring a word into view, in the transcript and in the chart.
+function reveal({ start, end }) {
+  found = Number(start);
+  for (const word of all(".word")) word.classList.toggle("found", word.dataset.start === start);
+  const middle = (found + Number(end)) / 2;
+  scroller.scrollLeft = (middle / duration) * timeline.offsetWidth - scroller.clientWidth / 2;
+  const word = transcript.querySelector(".found");
+  if (word) transcript.scrollTop = word.offsetTop - transcript.clientHeight / 2;
+  scroller.scrollIntoView({ block: "nearest" });
+}
+
+if (document.getElementById("finder")) {
+  const flagged = all("#transcript .flagged");
+  const view = document.getElementById("view").style;
+  document.getElementById("next").onclick = () =>
+    (flagged.find(({ dataset }) => dataset.start > found) ?? flagged[0]).click();
+  document.getElementById("previous").onclick = () =>
+    (flagged.findLast(({ dataset }) => dataset.start < found) ?? flagged.at(-1)).click();
+  scroller.onscroll = window.onresize = () => {
+    view.left = `${(100 * scroller.scrollLeft) / timeline.offsetWidth}%`;
+    view.width = `${(100 * scroller.clientWidth) / timeline.offsetWidth}%`;
+  };
+  scroller.onscroll();
+}
+
 play.onclick = () => (playing ? stop() : start(resting));
 
 document.getElementById("sources").onchange = ({ target }) => {
@@ -80,6 +106,7 @@ document.getElementById("sources").onchange = ({ target }) => {
 
 document.onclick = ({ target, clientX }) => {
   if (target.matches(".word")) {
+    if (!timeline.contains(target)) reveal(target.dataset);
     start(Number(target.dataset.start), Number(target.dataset.end));
   } else if (timeline.contains(target)) {
     const { left, width } = timeline.getBoundingClientRect();
