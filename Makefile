@@ -59,6 +59,8 @@ endif
 
 .venv/installed: environment.yml pyproject.toml | .venv/bin/python
 	sed -n 's/^      \(# \)\{0,1\}- //p' environment.yml > .venv/pins.txt
-	$(PYTHON) -m pip install --quiet --constraint .venv/pins.txt --editable ".[dev]"
+	@$(PYTHON) -m pip install --quiet --constraint .venv/pins.txt --editable ".[dev]" || { \
+	  echo "If a package could not be found or built for this Python, remove .venv, install" \
+	    "micromamba or make python3 a Python from 3.11 to 3.13, and run make again." >&2; exit 1; }
 	touch $@
 endif

@@ -35,13 +35,16 @@ dependencies:
       - papermill==2.7.0
       - piper-tts==1.8.0
       - playwright==1.66.1
-      - pocketsphinx==5.1.1
+      - pocketsphinx==5.1.1; python_version != "3.12"
+      # 5.1.1 has no wheel for Python 3.12.
+      - pocketsphinx==5.0.4; python_version == "3.12"
       - pooch==1.9.0
       - praat-parselmouth==0.4.7
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pytest==9.2.0
       - pyyaml==6.0.5
+      - requests==2.34.2
       - ruff==0.17.8
       - scikit-learn==1.9.1
       - scipy==1.17.1
@@ -51,6 +54,7 @@ dependencies:
       - threadpoolctl==3.8.0
       - tqdm==4.70.2
       - types-pyyaml==6.0.12.20261230
+      - urllib3==2.8.1
       # Installed only for a study that names a neural model:
       # - torch==2.13.0
       # - transformers==5.27.1
