@@ -30,8 +30,7 @@ def to_predict(source: Source) -> Corpus:
     if not isinstance(source, Corpus):
         return read_manifest(source, speakers=False)
     if isinstance(source, Screened):
-        table = pd.concat([source.table, source.copies], ignore_index=True)
-        return Corpus(table, source.excluded[~source.excluded["file"].isin(table["id"])])
+        return source.with_copies()
     batch = map_utterances(_require_speech, source.table, label="Reading audio")
     return after(source, batch.table, batch.excluded)
 

@@ -18,6 +18,7 @@ from synref_core.corpus.utterance import Utterance
 from synref_core.parallel import spread
 
 MIN_CORRELATION = 0.7
+SYLLABLE, MIN_FOR_SYLLABLE = 0.4, 0.9  # seconds, and correlation: two steady vowels can be alike
 MIN_SHARE = 0.3  # of a clip; less is how turns overlap in a conversation
 BRIEF, LONG = 1.0, 3.0  # seconds in common: an interjection, and more than any change of turn
 
@@ -130,11 +131,11 @@ def _is_copy(work: tuple[Utterance, Utterance, _Candidate]) -> bool:
         lag *= _HOP
         start = max(first * _HOP, -lag)
         end = min((last + _AHEAD[1] // 2) * _HOP, len(one), len(other) - lag)
-        same = (
-            end > start
-            and _correlation(one[start:end], other[start + lag : end + lag]) >= MIN_CORRELATION
-        )
-        return same * (end - start) / _RATE
+        seconds = (end - start) / _RATE
+        least = MIN_CORRELATION if seconds > SYLLABLE else MIN_FOR_SYLLABLE
+        if seconds > 0 and _correlation(one[start:end], other[start + lag : end + lag]) >= least:
+            return seconds
+        return 0
 
     seconds = shared(match.stretches[0][0])
     # While one talker speaks alone, the other's microphone carries a faint copy.

@@ -7,7 +7,7 @@ from synref_core.corpus.crema_d import read_crema_d
 from synref_core.corpus.iemocap import read_iemocap
 from synref_core.corpus.librispeech import read_librispeech
 from synref_core.corpus.manifest import read_manifest
-from synref_core.corpus.screening import screen
+from synref_core.corpus.screening import Screened, screen
 from synref_core.corpus.semaine import read_semaine
 from synref_core.corpus.susas import read_susas
 from synref_core.corpus.tables import to_numbers
@@ -17,6 +17,8 @@ from synref_core.corpus.utterance import Corpus
 from synref_core.corpus.wsj import read_wsj
 from synref_core.errors import SynrefError
 from synref_core.settings import corpus as sources
+
+_LABELS = ["emotion", *DIMENSIONS]  # that a study uses
 
 
 def load_corpus(source: sources.Source, data: Path) -> Corpus:
@@ -38,7 +40,7 @@ def load_corpus(source: sources.Source, data: Path) -> Corpus:
             corpus = read_iemocap(_folder(source, data), source.scale, source.emotions)
         case _:
             raise SynrefError(f"The corpus {source.name} is not read from files.")
-    return screen(corpus, labels=["emotion", *DIMENSIONS])
+    return screen(corpus, labels=_LABELS)
 
 
 def _folder(
@@ -57,6 +59,8 @@ def _study_manifest(source: sources.Manifest) -> Corpus:
     """A study takes `arousal` and `valence` for numbers, so they cannot stay as labels."""
     options = {name: value for name, value in source if name not in ("name", "recogniser")}
     corpus = read_manifest(**options)
+    if isinstance(corpus, Screened) and len(corpus.copies):
+        corpus = screen(corpus.with_copies(), labels=_LABELS)
     labels = [name for name in DIMENSIONS if name in corpus.table.select_dtypes(exclude="number")]
     for name in labels:
         numbers, _ = to_numbers(corpus.table[name])

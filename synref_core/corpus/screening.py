@@ -24,9 +24,16 @@ _KEPT = "which is kept"
 
 @dataclass
 class Screened(Corpus):
-    """A corpus that still holds the rows excluded as `copies`, since they can be predicted."""
+    """A corpus that remembers, as they were given, the rows that are `copies` of each other."""
 
     copies: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def with_copies(self) -> Corpus:
+        if self.copies.empty:
+            return self
+        table = pd.concat([self.copies, self.table]).drop_duplicates("id")
+        excluded = self.excluded[~self.excluded["file"].isin(table["id"])]
+        return Corpus(table.sort_values("id", ignore_index=True), excluded, self.traces)
 
 
 def screen(
@@ -54,9 +61,9 @@ def screen(
     heard = cached("screening", key, lambda: _listen(table))
     faults = faults or {}
     sound = table[(heard["faults"] == "") & ~table["id"].isin(faults).to_numpy()]
-    kept, copies = sound, dict[str, str]()
+    kept, copies, prints = sound, dict[str, str](), pd.Series(heard["prints"])
     if (sound["speaker"] != "").any():
-        kept, copies = _without_copies(sound, pd.Series(heard["prints"]), heard["pairs"], labels)
+        kept, copies = _without_copies(sound, prints, heard["pairs"], labels)
     stages = {
         "input": faults,
         "audio": dict(zip(table["id"], heard["faults"].tolist(), strict=True)),
@@ -68,8 +75,8 @@ def screen(
             reason = ". Also, ".join(found.values())
             rows.append((name, next(iter(found)), f"row {row}: {reason}" if row else reason))
     rows += corpus.excluded.itertuples(index=False, name=None)
-    spare = sound.drop(kept.index)
-    return Screened(kept.reset_index(drop=True), exclusions(sorted(rows)), corpus.traces, spare)
+    twice = sound[sound["id"].isin(copies) | prints[sound.index].duplicated(keep=False)]
+    return Screened(kept.reset_index(drop=True), exclusions(sorted(rows)), corpus.traces, twice)
 
 
 def is_spare_copy(reason: str) -> bool:

@@ -1,7 +1,6 @@
 import re
 
 import numpy as np
-import pandas as pd
 import pytest
 import soundfile
 import soxr
@@ -10,9 +9,11 @@ from synref_core.api import inputs
 from synref_core.api.classify import predict, train
 from synref_core.corpus import copies
 from synref_core.corpus.crema_d import read_crema_d
+from synref_core.corpus.load import load_corpus
 from synref_core.corpus.manifest import read_manifest
 from synref_core.corpus.screening import is_spare_copy, screen
 from synref_core.corpus.utterance import Corpus
+from synref_core.settings.corpus import Manifest
 
 RATE = 16_000
 
@@ -130,12 +131,12 @@ def test_exact_copies_lose_only_the_labels_on_which_they_disagree(save, read):
         inputs.require_enough(corpus, 0)
 
 
-def test_exact_copies_that_disagree_on_a_label_in_use_all_go(save, read):
-    table = read("a.wav,x").table
-    table = pd.concat([table.assign(id=name, emotion=name) for name in ("sad", "happy")])
-    corpus = screen(Corpus(table), labels=["emotion"])
-    assert corpus.table.empty
-    assert not any(map(is_spare_copy, corpus.excluded["reason"]))
+def test_a_study_loses_exact_copies_that_disagree_on_the_emotion(save, read, tmp_path):
+    save("b.wav", take(1))
+    read("a.wav,x,sad", "a.wav,x,happy", "b.wav,x,sad", "b.wav,x,", header="file,speaker,emotion")
+    corpus = load_corpus(Manifest(name="manifest", path=tmp_path / "list.csv"), tmp_path)
+    assert corpus.table[["id", "emotion"]].to_numpy().tolist() == [["b.wav", "sad"]]
+    assert list(map(is_spare_copy, corpus.excluded["reason"])) == [False, False, True]
 
 
 def test_predict_answers_each_repeated_row_and_refuses_noise(save, read, tmp_path):

@@ -61,5 +61,5 @@ def test_a_failed_download_says_what_to_put_where(published, tmp_path):
 def test_the_real_corpus_and_its_known_duplicates(data):
     table = crema_d.read_crema_d(data / "crema-d").table
     assert (len(table), table["speaker"].nunique(), table["text"].nunique()) == (2441, 30, 12)
-    excluded = screen(Corpus(table[table["speaker"] == "1006"])).excluded
+    excluded = screen(Corpus(table[table["speaker"] == "1006"]), labels=["emotion"]).excluded
     assert list(excluded["file"].str[:12]) == ["1006_TIE_HAP", "1006_TIE_NEU"]
