@@ -11,7 +11,7 @@ _EDGES = [4, 8, 12, 16, 20, 25, 30, 35, 41, 48, 56, 65, 75, 87, 100, 116, 135, 1
 _ROUNDING = -50  # dB: above what rounding to 16 bits leaves in any band
 _DEPTH = 45  # dB below a frame's strongest band, where the window's leakage begins
 _LASTING = 9  # frames: more than twice those that a click touches
-_ONE_VOWEL = range(5, 50)  # frames: longer than a click, yet short enough to keep one shape
+_ONE_VOWEL = range(5, 40)  # frames: longer than a click, yet short enough to keep one shape
 _BANDS = 3  # one more than a steady tone can touch
 _LEAST_CHANGE = 4.0  # dB; steady noise stays under 3.7
 
@@ -20,25 +20,31 @@ def require_speech(samples: np.ndarray) -> None:
     """Refuse 16 kHz audio whose spectrum keeps one shape, but for tones and clicks.
 
     Level, pitch and voicing play no part, so that a whisper passes as a shout does. What is in
-    doubt passes: music and other changing sounds are taken for speech.
+    doubt passes: music, other changing sounds and any noise under 0.4 s are taken for speech.
     """
-    levels = _band_levels(samples)
+    power = _spectrogram(samples)
+    levels = _band_levels(power)
     sounding = np.flatnonzero(np.isfinite(levels).any(axis=1))
     span = sounding[-1] - sounding[0] + 1 if len(sounding) else 0
-    if span not in _ONE_VOWEL and _change_of_shape(levels) < _LEAST_CHANGE:
+    levels[_is_tone(power)] = np.nan
+    one_vowel = span in _ONE_VOWEL and np.isfinite(levels).any()
+    if not one_vowel and _change_of_shape(levels) < _LEAST_CHANGE:
         raise UtteranceError("audio", "no speech is heard, only noise, tones or silence")
 
 
-def _band_levels(samples: np.ndarray) -> np.ndarray:
-    """Return `(n_frames, n_bands)` levels in dB, with NaN for silence and for tones."""
+def _spectrogram(samples: np.ndarray) -> np.ndarray:
     samples = np.pad(samples, (0, max(0, len(_WINDOW) + _LASTING * _HOP - len(samples))))
     frames = sliding_window_view(samples, len(_WINDOW))[::_HOP]
-    power = np.abs(np.fft.rfft(frames * _WINDOW)) ** 2
+    return np.abs(np.fft.rfft(frames * _WINDOW)) ** 2
+
+
+def _band_levels(power: np.ndarray) -> np.ndarray:
+    """Return `(n_frames, n_bands)` levels in dB, with NaN where there is nothing to hear."""
     with np.errstate(divide="ignore"):
         levels = 10 * np.log10(np.add.reduceat(power, _EDGES, axis=1)[:, :-1])
     heard = levels > min(_ROUNDING, levels.max() - _DEPTH)
     heard &= levels > levels.max(axis=1, keepdims=True) - _DEPTH
-    return np.where(heard & ~_is_tone(power)[:, None], levels, np.nan)
+    return np.where(heard, levels, np.nan)
 
 
 def _change_of_shape(levels: np.ndarray) -> float:
