@@ -6,39 +6,58 @@ import unicodedata
 from anyascii import anyascii
 from num2words import num2words
 
+from synref_core.corpus.remarks import drop_remarks
 from synref_core.errors import UtteranceError
 
 MAX_WORD_LETTERS = 50
+# How aligners and recognisers write a word that was spoken but is not in their dictionary.
+UNKNOWN_WORD = re.compile(r"[<\[{](unk|unknown|oov|bracketed)[>\]}]", re.I)
 
 _NON_SPEECH = re.compile(r"\[[^\[\]]*\]|<[^<>]*>|\{[^{}]*\}|\+\+\w+\+\+|\(\([^()]*\)\)")
-_NOISE_IN_PARENTHESES = re.compile(
-    r"[(*]\s*(laugh|cough|sigh|breath|sniff|noise|inaudible|unintelligible|pause|music|applause)"
-    r"\w*\s*[)*]"
-)
 _CURRENCIES = {
     "$": ("dollar", "dollars", "cent", "cents"),
     "£": ("pound", "pounds", "penny", "pence"),
     "€": ("euro", "euros", "cent", "cents"),
+    "¥": ("yen", "yen", "sen", "sen"),
+    "₹": ("rupee", "rupees", "paisa", "paise"),
 }
 _SYMBOLS = {"%": " percent ", "&": " and ", "+": " plus ", "@": " at ", "°": " degrees "}
 _TITLES = {"mr": "mister", "mrs": "missus", "dr": "doctor", "vs": "versus", "etc": "et cetera"}
 _NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
 _SCALE = r"thousand|million|billion|trillion"
+_SIGN = f"[{''.join(_CURRENCIES)}]"
+_SHORT_SCALES = {
+    **dict.fromkeys(["k"], "thousand"),
+    **dict.fromkeys(["m", "mm", "mn", "mil", "mln", "mio"], "million"),
+    **dict.fromkeys(["b", "bn", "bil", "bln"], "billion"),
+    **dict.fromkeys(["t", "tn", "tr", "trn"], "trillion"),
+}
+_SHORT = rf"(?i:{'|'.join(_SHORT_SCALES)})(?!['&]?\w)(?!(?<= .)-)"  # not `$5 T-shirts`
 
 
 def normalise(text: str) -> list[str]:
     """Return the spoken words: lower-case a-z with inner apostrophes, numbers written out.
 
-    Non-speech marks, such as `[noise]`, `<laugh>` and `(coughs)`, are dropped.
+    Non-speech marks, such as `[noise]`, `<laugh>` and `(coughs)`, are dropped, as are speaker
+    tags. `<unk>` is a word, and becomes `unk`.
 
     >>> normalise("Café’s $3.50 [noise], 2nd time!")
     ["cafe's", 'three', 'dollars', 'fifty', 'cents', 'second', 'time']
     """
-    text = unicodedata.normalize("NFKC", re.sub("[‘’ʼ`´]", "'", text)).lower()  # noqa: RUF001
-    text = _NOISE_IN_PARENTHESES.sub(" ", _NON_SPEECH.sub(" ", text))
-    text = "".join(map(_to_ascii, text))
-    text = re.sub(rf"([$£€]) ?({_NUMBER})(?: ({_SCALE})\b)?", lambda m: _money(*m.groups()), text)
-    text = re.sub(rf"({_NUMBER}) ?([$£€])", lambda m: _money(m[2], m[1]), text)
+    text = unicodedata.normalize("NFKC", re.sub("[‘’ʼ`´]", "'", text))  # noqa: RUF001
+    text = drop_remarks(_NON_SPEECH.sub(" ", UNKNOWN_WORD.sub(" unk ", text)))
+    text = "".join(map(_to_ascii, _spell_scales(text).lower()))
+    text = re.sub(
+        rf"({_SIGN}) ?({_NUMBER})(?:-| to )\1?({_NUMBER}) +({_SCALE})\b", r"\2 to \1\3 \4", text
+    )
+    text = re.sub(
+        rf"({_SIGN}) ?({_NUMBER})(?:[ -]*({_SCALE})\b(?:[ -]+(?:dollar|pound|euro)s?\b)?)?",
+        lambda m: _money(*m.groups()),
+        text,
+    )
+    text = re.sub(
+        rf"({_NUMBER})(?: ({_SCALE}))? *({_SIGN})", lambda m: _money(m[3], m[1], m[2]), text
+    )
     text = re.sub(r"\b(\d{1,2}):([0-5]\d)\b", _clock_time, text)
     text = re.sub(r"\b(\d{1,9})(?:st|nd|rd|th)\b", lambda m: num2words(m[1], to="ordinal"), text)
     text = re.sub(r"\b(\d{1,3}0)'?s\b", lambda m: _plural(_number(m[1])), text)
@@ -56,6 +75,17 @@ def spoken_words(text: str) -> list[str]:
     if not words:
         raise UtteranceError("text", f"the transcript {text[:40]!r} holds no words")
     return words
+
+
+def _spell_scales(text: str) -> str:
+    """Without a currency, `5m` may be metres, `5B` a flat, `4K` a screen and `401k` a pension."""
+    for pattern in (
+        rf"({_SIGN} ?(?:{_NUMBER})(?:[-\u2013](?:{_NUMBER}))?) ?({_SHORT})",
+        rf"(\d) ?({_SHORT})(?= ?(?:{_SIGN}(?! ?\d)|(?:dollars|pounds|euros)\b))",
+        rf"(?<![\w.])(?![48]K|401[kK])({_NUMBER})([kKM]|(?i: ?(?:bn|mn|tn|mln|bln)))(?!'?\w)",
+    ):
+        text = re.sub(pattern, lambda m: f"{m[1]} {_SHORT_SCALES[m[2].strip().lower()]} ", text)
+    return re.sub(r"(?<=\d)\u2013(?=\d)", "-", text)
 
 
 def _to_ascii(character: str) -> str:

@@ -27,11 +27,61 @@ from synref_core.errors import UtteranceError
         ("5% at -4°", "five percent at minus four degrees"),
         ("Mr. & Dr. Lee", "mister and doctor lee"),
         ("[noise] yes <LAUGH> (coughs) ++BREATH++ (really)", "yes really"),
+        (
+            "$5M, £3bn or €2.5 m",
+            "five million dollars three billion pounds or two point five million euros",
+        ),
+        ("5k, 2M and 10k€", "five thousand two million and ten thousand euros"),
+        ("$5-10M or $1 million dollars", "five to ten million dollars or one million dollars"),
+        ("$5 more, 5m, 5km, 4K, flat 5B", "five dollars more five m five km four k flat five b"),
+        ("$5 T-shirts", "five dollars t shirts"),
+        ("a <unk> day", "a unk day"),
         ('") (system "rm x") ;', "system rm x"),
     ],
 )
 def test_spelling(written, spoken):
     assert " ".join(normalise(written)) == spoken
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "ANNA: go on",
+        "ANNA: GO ON",
+        "Anna: Go on",
+        "Emily: Go on",
+        "Dr. Lee: Go on",
+        "MARY ANN (softly): Go on",
+        "Speaker 1: go on",
+        "[00:01] SPEAKER_00: go on",
+        ">> Go >> BEN: on",
+        "A: Go.\nB: On.",
+        "ANNA: Go. BEN: On.",
+        "Go (laughs softly) on (whispered)",
+        "*sighs* Go on (clears her throat)",
+        "(Angrily) Go (long pause) on *door slams*",
+    ],
+)
+def test_speaker_tags_and_stage_directions_are_not_spoken(written):
+    assert normalise(written) == ["go", "on"]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "Listen: Go on",
+        "WARNING: go on",
+        "Honestly: I do",
+        "I told Anna: Go on",
+        "Apples: two of them",
+        "Take it (the red one) and go",
+        "It was fun (I laughed a lot)",
+        "the words (not the music)",
+        "I *really* do (humans do)",
+    ],
+)
+def test_words_before_a_colon_or_in_parentheses_are_spoken(written):
+    assert normalise(written) == re.findall("[a-z]+", written.lower())
 
 
 @pytest.mark.parametrize(

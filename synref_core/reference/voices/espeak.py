@@ -43,12 +43,16 @@ class ESpeak(Voice):
 
     def _word_times(self, sentence: Sentence, groups: list[tuple[str, float, float]]) -> np.ndarray:
         """eSpeak joins some words ("in the") and splits others, so match them letter by letter."""
+        owners = [(n, sign) for n, word in enumerate(sentence) for sign in word if sign.isalpha()]
+        groups = [group for group in groups if any(map(str.isalpha, group[0]))]
+        labels = [[sign for sign in label if sign.isalpha()] for label, *_ in groups]
+        if len(labels) > 1 and sum(map(len, labels)) == len(owners) + 1:
+            labels[-2].pop()  # Praat also gives a last lone letter to the word before: "do i", "i"
         letters = [
             letter
-            for label, start, end in groups
-            for letter in share_time([sign for sign in label if sign.isalpha()], start, end)
+            for label, (_, start, end) in zip(labels, groups, strict=True)
+            for letter in share_time(label, start, end)
         ]
-        owners = [(n, sign) for n, word in enumerate(sentence) for sign in word if sign.isalpha()]
         if [letter.text for letter in letters] != [sign for _, sign in owners]:
             raise self.failure("lost track of the words")
         parts = [(n, *letter[1:]) for (n, _), letter in zip(owners, letters, strict=True)]
