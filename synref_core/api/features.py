@@ -121,8 +121,8 @@ def extract_features(
 ) -> pd.DataFrame:
     """A row for each usable utterance: `file`, `speaker`, its labels, and `block:name` columns.
 
-    `options` are those of `Features`. Segments have `start` and `end`; blocks that use references
-    add `text` and `recognised`.
+    `options` are those of `Features`. Segments have `start` and `end`, and single channels have
+    `channel`; blocks that use references add `text` and `recognised`.
     """
     features = Features(**options)
     names = features.get_feature_names_out()
@@ -135,6 +135,7 @@ def extract_features(
     columns = (
         ["file", "start", "end"] if table[["start", "end"]].notna().any(axis=None) else ["file"]
     )
+    columns += ["channel"] if "channel" in table and table["channel"].notna().any() else []
     columns += ["speaker", *label_columns(table)]
     columns += ["text", "recognised"] if "recognised" in table else []
     return pd.concat([table[columns], pd.DataFrame(values, columns=names)], axis=1)

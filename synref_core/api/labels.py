@@ -11,7 +11,7 @@ from synref_core.errors import SynrefError
 
 MANY_CLASSES = 50
 
-_NOT_LABELS = {"id", "path", "file", "row", "start", "end", "speaker"}
+_NOT_LABELS = {"id", "path", "file", "row", "start", "end", "channel", "speaker"}
 _NOT_LABELS |= {"text", "words", "sentence", "recognised"}
 
 
@@ -41,9 +41,10 @@ def labelled(corpus: Corpus, column: str) -> Corpus:
     if numbers.notna().all():
         if (numbers % 1).any() or numbers.nunique() > MANY_CLASSES:
             raise SynrefError(
-                f"`{column}` holds numbers from {numbers.min():g} to {numbers.max():g}, and a "
-                "label needs classes. Add a column that sorts them into classes, such as low and "
-                "high, or run a study with `make paper`, which takes ratings as numbers."
+                f"`{column}` holds numbers from {numbers.min():.15g} to {numbers.max():.15g}, "
+                "and a label needs classes. Add a column that sorts them into classes, such as "
+                "low and high, or run a study with `make paper`, which takes ratings as "
+                "numbers."
             )
         classes = classes.str.removesuffix(".0")
     corpus = replace(corpus, table=corpus.table.assign(**{column: classes}))

@@ -7,7 +7,7 @@ from pathlib import Path
 from synref_core.corpus.folders import find_files, read_annotation
 from synref_core.corpus.tables import to_unit_scale
 from synref_core.corpus.utterance import Corpus, Word, make_table
-from synref_core.corpus.word_times import spoken_times
+from synref_core.corpus.word_times import name_unknown_words, spoken_times
 from synref_core.errors import SynrefError
 
 EMOTIONS = {
@@ -49,7 +49,7 @@ def read_iemocap(
                     "path": str(audio.get(name, folder / f"{name}.wav")),
                     "speaker": name[:5] + sex,
                     "text": texts.get(name, ""),
-                    "words": _words(timed[name]) if name in timed else None,
+                    "words": _words(timed[name], texts.get(name, "")) if name in timed else None,
                     "emotion": emotions[code],
                     "sex": "female" if sex == "F" else "male",
                     "valence": float(valence),
@@ -68,9 +68,10 @@ def _matches(pattern: str, paths: list[Path]) -> list[tuple[str, ...]]:
     return [found for path in paths for found in re.findall(pattern, read_annotation(path))]
 
 
-def _words(path: Path) -> tuple[Word, ...] | None:
+def _words(path: Path, transcript: str) -> tuple[Word, ...] | None:
     """Frames last 10 ms, and a word's last frame is part of it."""
-    return spoken_times(
+    words = spoken_times(
         Word(text, int(first) / 100, (int(last) + 1) / 100)
         for first, last, text in _matches(_WORD, [path])
     )
+    return name_unknown_words(words, transcript)

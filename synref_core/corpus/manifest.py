@@ -2,7 +2,6 @@
 
 import os
 import unicodedata
-from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
@@ -11,20 +10,22 @@ import pandas as pd
 
 from synref_core.corpus.audio import END_TOLERANCE, duration
 from synref_core.corpus.screening import screen
+from synref_core.corpus.segments import note_mixed_speakers, read_channels, read_segments
+from synref_core.corpus.speakers import speaker_key, speaker_names
 from synref_core.corpus.tables import (
     SURPLUS,
+    Faults,
     column_name,
     read_table,
     to_labels,
     to_numbers,
-    to_seconds,
     to_unit_scale,
 )
 from synref_core.corpus.textgrid import read_textgrid
 from synref_core.corpus.traces import DIMENSIONS, traces_of
 from synref_core.corpus.turn_means import turn_means
 from synref_core.corpus.utterance import Corpus, exclusions, make_table
-from synref_core.corpus.word_times import spoken_times, within
+from synref_core.corpus.word_times import name_unknown_words, spoken_times, within
 from synref_core.errors import SynrefError, UtteranceError
 from synref_core.settings.corpus import Traces
 
@@ -34,19 +35,13 @@ _ALIASES = {
     **dict.fromkeys(["filename", "file name", "file_name", "path"], "file"),
     **dict.fromkeys(["speaker id", "speaker_id", "spkrid"], "speaker"),
     **dict.fromkeys(["transcript", "transcription"], "text"),
+    **dict.fromkeys(
+        ["chan", "channel id", "channel_id", "audio channel", "audio_channel"], "channel"
+    ),
 }
 _NOT_LABELS = ("file", "speaker", "text", "start", "end", "textgrid", SURPLUS)
-_OURS = ("id", "path", "row", "words", "sentence", "recognised")
-_NO_SPEAKER = ("", "unknown", "?", "-", "#n/a")
+_OURS = ("id", "path", "row", "words", "sentence", "recognised", "channel")
 _SEXES = {"f": "female", "female": "female", "m": "male", "male": "male"}
-
-
-class _Faults(defaultdict[int, list[str]]):
-    """What is wrong with each row, gathered so that one reading finds it all."""
-
-    def note(self, cells: pd.Series, problem: str) -> None:
-        for row, cell in cells.items():
-            self[row].append(problem.format(cell))
 
 
 def read_manifest(
@@ -79,24 +74,35 @@ def read_manifest(
     cells = cells[cells["file"] != ""]
     if cells.empty:
         raise SynrefError(f"The column `file` of {path} is empty.")
-    faults = _Faults(list)
+    faults = Faults(list)
     faults.note(
         cells[SURPLUS][cells[SURPLUS] != ""],
         "{!r} stands under no header; put text that holds the delimiter in quotation marks",
     )
-    table = _labels(cells, emotion, path)
+    paths = pd.Series(_paths(cells["file"], path.parent, audio_folder), cells.index)
+    start, end, used = read_segments(cells, paths, path, faults)
+    place = {"start": start, "end": end}
+    if "channel" in cells:
+        channels = read_channels(cells["channel"], paths, path, faults)
+        if channels is not None:
+            place["channel"] = channels
+    table = _labels(cells.drop(columns=[*used, *place], errors="ignore"), emotion, path)
     table = table.assign(
         **_ratings(cells, scale, faults),
-        **_segments(cells, faults),
+        **place,
         row=cells.index,
         file=cells["file"],
-        path=_paths(cells["file"], path.parent, audio_folder),
-        speaker=_speakers(cells["speaker"], faults) if speakers else "",
+        path=paths,
+        speaker=_speakers(cells["speaker"], path, faults) if speakers else "",
         text=cells.get("text", ""),
     )
     table["id"] = _ids(table)
+    # Even where speakers are not asked for, they tell channels and tiers apart.
+    who = (table if speakers or "speaker" not in cells else cells)["speaker"]
+    who = who.map(cache(speaker_key))
+    note_mixed_speakers(table, who, faults)
     if "textgrid" in cells:
-        _add_word_times(table, cells["textgrid"], path.parent, tier, faults)
+        _add_word_times(table, cells["textgrid"], who, path.parent, tier, faults)
     rated = _add_traces(table, traces, faults) if traces else None
     reasons = {table.at[row, "id"]: ". Also, ".join(found) for row, found in faults.items()}
     return screen(Corpus(make_table(table), unnamed, rated), reasons)
@@ -124,7 +130,7 @@ def _labels(cells: pd.DataFrame, emotion: str | None, path: Path) -> pd.DataFram
 
 
 def _ratings(
-    cells: pd.DataFrame, scale: tuple[float, float] | None, faults: _Faults
+    cells: pd.DataFrame, scale: tuple[float, float] | None, faults: Faults
 ) -> dict[str, pd.Series]:
     numbers = {name: to_numbers(cells[name]) for name in DIMENSIONS if name in cells}
     if scale is None:
@@ -139,29 +145,17 @@ def _ratings(
         ratings[name] = to_unit_scale(values, (low, high))
         faults.note(cells[name][bad], f"{name} {{!r}} is not a plain number")
         outside = cells[name][ratings[name].abs() > 1]
-        faults.note(outside, f"{name} {{}} is outside the scale {low:g} to {high:g}")
+        faults.note(outside, f"{name} {{}} is outside the scale {low:.15g} to {high:.15g}")
     return ratings
 
 
-def _segments(cells: pd.DataFrame, faults: _Faults) -> dict[str, pd.Series]:
-    edges = {}
-    for name in ("start", "end"):
-        given = cells.get(name, pd.Series("", cells.index))
-        edges[name], bad = to_seconds(given)
-        faults.note(given[bad], f"{name} {{!r}} is not a plain number of seconds")
-    edges["start"] = edges["start"].mask((edges["start"] == 0) & edges["end"].isna())
-    return edges
-
-
-def _speakers(given: pd.Series, faults: _Faults) -> pd.Series:
-    """Spellings that differ only in case or spacing are one speaker, or folds would leak."""
-    spaced = given.str.normalize("NFC").str.split().str.join(" ")
-    folded = spaced.str.casefold()
+def _speakers(given: pd.Series, path: Path, faults: Faults) -> pd.Series:
+    names = speaker_names(given, path)
     faults.note(
-        given[folded.isin(_NO_SPEAKER)],
+        given[names == ""],
         "the speaker is not known ({!r}), so the row cannot be kept apart from the test speakers",
     )
-    return spaced.groupby(folded).transform("min")
+    return names
 
 
 def _paths(files: pd.Series, beside: Path, audio_folder: str | Path | None) -> list[str]:
@@ -191,25 +185,35 @@ def _ids(table: pd.DataFrame) -> pd.Series:
         table[name].map(lambda time: "" if np.isnan(time) else f"{time:.10g}").astype(str)
         for name in ("start", "end")
     )
-    return number_copies(table["file"] + ("@" + start + "-" + end).replace("@-", ""))
+    names = table["file"] + ("@" + start + "-" + end).replace("@-", "")
+    if "channel" in table:
+        names += table["channel"].map(lambda n: "" if np.isnan(n) else f"#{n:g}").astype(str)
+    return number_copies(names)
 
 
 def _add_word_times(
-    table: pd.DataFrame, grids: pd.Series, folder: Path, tier: str | None, faults: _Faults
+    table: pd.DataFrame,
+    grids: pd.Series,
+    speakers: pd.Series,
+    folder: Path,
+    tier: str | None,
+    faults: Faults,
 ) -> None:
-    read = cache(lambda name: read_textgrid(_locate(folder, name), tier))
+    everyone = set(speakers)
+    read = cache(lambda name, who: read_textgrid(_locate(folder, name), tier, who, everyone))
     spans = table[["start", "end"]].fillna({"start": 0, "end": np.inf})
     words = dict.fromkeys(table.index)
     for row, name in grids[grids != ""].items():
         start, end = spans.loc[row]
         try:
-            labels = within(read(name), start, end)
+            labels = within(read(name, speakers[row]), start, end)
             length = duration(table.at[row, "path"])
             if not labels:
                 raise UtteranceError("text", f"{name} has no words in this stretch of audio")
             if min(labels[-1].end, end) > length + END_TOLERANCE:
                 raise UtteranceError("text", f"the words of {name} go on after the audio ends")
-            words[row] = spoken_times(labels, start, min(end, length))
+            timed = spoken_times(labels, start, min(end, length))
+            words[row] = name_unknown_words(timed, table.at[row, "text"])
             table.at[row, "text"] = table.at[row, "text"] or " ".join(w.text for w in labels)
         except UtteranceError as error:
             if error.stage != "audio":  # screening reports those
@@ -217,7 +221,7 @@ def _add_word_times(
     table["words"] = pd.Series(words, dtype=object)
 
 
-def _add_traces(table: pd.DataFrame, source: Traces, faults: _Faults) -> pd.DataFrame:
+def _add_traces(table: pd.DataFrame, source: Traces, faults: Faults) -> pd.DataFrame:
     traces = traces_of(table, source)
     rated = [name for name in DIMENSIONS if (traces["dimension"] == name).any()]
     if both := [name for name in rated if name in table]:

@@ -10,7 +10,9 @@ import pandas as pd
 
 from synref_core.cache import cached_array, file_digest
 from synref_core.corpus.folders import find_files, read_annotation
+from synref_core.corpus.speakers import speaker_names
 from synref_core.corpus.tables import read_table, to_labels
+from synref_core.corpus.text import UNKNOWN_WORD
 from synref_core.corpus.traces import FEELTRACE_CODES, FEELTRACE_NAME, read_traces
 from synref_core.corpus.turn_means import Lag, turn_means
 from synref_core.corpus.utterance import Corpus, Word, exclusions, make_table
@@ -59,7 +61,8 @@ def read_semaine(
 def _turns(transcript: Path) -> Iterator[list[Word]]:
     """Yield each turn's words. Marks such as `<LAUGH>` are no part of a turn."""
     for block in re.split(r"(?m)^\s*(?:---.*|\.\s*)$", read_annotation(transcript)):
-        found = re.findall(r"(?m)^[ \t]*(\d+)[ \t]+(\d+)[ \t]+([^<\s].*?)[ \t]*$", block)
+        found = re.findall(r"(?m)^[ \t]*(\d+)[ \t]+(\d+)[ \t]+(\S.*?)[ \t]*$", block)
+        found = [word for word in found if word[2][0] != "<" or UNKNOWN_WORD.fullmatch(word[2])]
         if found:
             yield [Word(text, int(start) / 1000, int(end) / 1000) for start, end, text in found]
 
@@ -84,9 +87,10 @@ def _speakers(path: Path, sessions: pd.Series) -> pd.Series:
             "the user is). Without it, one person could be in both the training and the test set."
         )
     cells = read_table(path, ["session", "speaker"], {"folder": "session"})
-    known = cells["speaker"].str.casefold().groupby(to_labels(cells["session"]).str.lstrip("0"))
+    names = speaker_names(cells["speaker"], path).str.casefold()
+    known = names.groupby(to_labels(cells["session"]).str.lstrip("0"))
     speakers = sessions.str.lstrip("0").map(known.first().where(known.nunique() == 1))
-    if unclear := sorted(set(sessions[speakers.fillna("").isin(["", "unknown"])])):
+    if unclear := sorted(set(sessions[speakers.fillna("") == ""])):
         raise SynrefError(f"{path} must name one speaker for the sessions {', '.join(unclear)}.")
     return speakers
 

@@ -2,8 +2,11 @@
 
 import csv
 import io
+import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +18,19 @@ MAX_BYTES = 200_000_000
 SURPLUS = ""  # the column of whatever stands under no header
 
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null")
-_CLOCK = r"^(?:(\d+) days? )?(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)$"
+_NO_NUMBER = ("none", "nat", "<na>", "-")
+_CLOCK = r"^(?=.)(?:(\d+) days?,? ?)?(?:(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?))?$"
 _HEADER_WITHIN = 30  # lines
 _DELIMITERS = ",;\t|"
+_AUDIO = re.compile(r"\w\.(wav|flac|mp3|og[ga]|opus|m4a|aiff?|sph|webm)\b", re.I)
+
+
+class Faults(defaultdict[int, list[str]]):
+    """What is wrong with each row, gathered so that one reading finds it all."""
+
+    def note(self, cells: pd.Series, problem: str) -> None:
+        for row, cell in cells.items():
+            self[row].append(problem.replace("{!r}", repr(cell)).replace("{}", str(cell)))
 
 
 def read_text(path: Path) -> str:
@@ -53,17 +66,7 @@ def read_table(
     """
     lines = io.StringIO(read_text(path)).readlines()
     skipped, delimiter, names = _find_header(path, lines, required, aliases or {})
-    reader = csv.reader(lines[skipped:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    rows, line = {}, skipped + 1
-    try:
-        for cells in reader:
-            rows[line] = [cell.strip() for cell in cells]
-            line = skipped + reader.line_num + 1
-    except csv.Error as error:
-        raise SynrefError(
-            f"{path}, row {line}: a quotation mark is not closed, or has text after it. "
-            'Put the whole cell in quotation marks, and double those inside it ("").'
-        ) from error
+    rows = dict(_rows(path, lines, skipped, delimiter))
     header = rows[skipped + 1]
     rows = {line: cells for line, cells in rows.items() if any(cells) and cells != header}
     if not rows:
@@ -95,14 +98,14 @@ def to_numbers(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
         ):
             numbers = numbers.mask(grouped & cells.str.contains(mark, regex=False))
     numbers = numbers.where(np.isfinite(numbers))
-    return numbers, numbers.isna() & ~cells.str.casefold().isin([*_MISSING, "none", "nat", "-"])
+    return numbers, numbers.isna() & ~cells.str.casefold().isin([*_MISSING, *_NO_NUMBER])
 
 
 def to_seconds(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """Like `to_numbers`, but also reads `1:02.5` and audformat's `0 days 00:01:02.500000`."""
+    """Like `to_numbers`, but also reads `1:02.5` and pandas' `0 days 00:01:02.5` or `0 days`."""
     seconds, bad = to_numbers(cells)
-    clock = cells.str.replace(",", ".").str.extract(_CLOCK).astype(float)
-    from_clock = (clock.fillna(0) @ [86_400, 3600, 60, 1]).round(9).where(clock[3].notna())
+    clock = cells.str.replace(r",(?=\d)", ".", regex=True).str.extract(_CLOCK).astype(float)
+    from_clock = (clock.fillna(0) @ [86_400, 3600, 60, 1]).round(9).where(clock.notna().any(axis=1))
     return seconds.fillna(from_clock), bad & from_clock.isna()
 
 
@@ -118,6 +121,41 @@ def to_unit_scale(values: pd.Series, scale: tuple[float, float]) -> pd.Series:
     """Map the ends of `scale` to -1 and 1."""
     low, high = scale
     return ((values - (low + high) / 2) / ((high - low) / 2)).round(12)
+
+
+def _rows(path: Path, lines: list[str], at: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row's line number and cells, from the header at `lines[at]`.
+
+    Most TSV files know no quoting, so there a quotation mark that encloses no cell is just text.
+    """
+    width = lines[at].rstrip().count(delimiter)
+    while at < len(lines):
+        rest = map(lines.__getitem__, range(at, len(lines)))
+        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+        first = at
+        with suppress(csv.Error):
+            for cells in reader:
+                last = first + reader.line_num
+                if last > at + 1 and _are_rows(lines[at:last], delimiter, width):
+                    break
+                yield at + 1, [cell.strip() for cell in cells]
+                at = last
+        if at < len(lines):
+            if delimiter != "\t":
+                raise SynrefError(
+                    f"{path}, row {at + 1}: a quotation mark is not closed, or has text after it. "
+                    'Put the whole cell in quotation marks, and double those inside it ("").'
+                )
+            yield at + 1, [re.sub(r'^"([^"]*)"$', r"\1", c.strip()) for c in lines[at].split("\t")]
+            at += 1
+
+
+def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """Whether lines that a quotation joins are rows of their own, not one cell's line breaks."""
+    if delimiter == "\t" and min(lines[0].count("\t"), lines[-1].count("\t")) >= max(width, 1):
+        return True
+    full = 1 if delimiter == "\t" else width  # a tab is seldom text, so a short row counts too
+    return sum(line.count(delimiter) >= full and bool(_AUDIO.search(line)) for line in lines) > 1
 
 
 def _find_header(

@@ -1,20 +1,27 @@
 """Praat's TextGrids, read and written by Praat itself."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import parselmouth
 from parselmouth.praat import call
 
+from synref_core.corpus.speakers import speaker_key
 from synref_core.corpus.utterance import Word
 from synref_core.errors import SynrefError, UtteranceError
 from synref_core.paths import replacing
 
+_WORD_TIERS = ("words?", "ort-mau", "ort")  # in order of preference; WebMAUS writes the last two
 
-def read_textgrid(path: str | Path, tier: str | None = None) -> list[Word]:
+
+def read_textgrid(
+    path: str | Path, tier: str | None = None, speaker: str = "", everyone: Collection[str] = ()
+) -> list[Word]:
     """Return the labelled intervals of `tier`, timed from the start of the audio file.
 
-    The default is the tier called `words` or `word`, or else the only interval tier.
+    The default is the word tier, or else the only interval tier. Of tiers such as `anna - words`,
+    it is `speaker`'s, and never that of another of `everyone`, who are spelt by `speaker_key`.
     """
     try:
         grid = parselmouth.read(str(path))
@@ -23,7 +30,7 @@ def read_textgrid(path: str | Path, tier: str | None = None) -> list[Word]:
         raise UtteranceError("text", f"cannot read the TextGrid {path}: {cause}") from error
     if not isinstance(grid, parselmouth.TextGrid):
         raise UtteranceError("text", f"{path} is not a TextGrid")
-    number = _find_tier(grid, tier, path)
+    number = _find_tier(grid, tier, speaker, everyone, path)
     return [
         Word(
             text,
@@ -57,20 +64,46 @@ def write_textgrid(path: str | Path, duration: float, tiers: Mapping[str, Sequen
             raise SynrefError(f"Cannot write {path}.") from error
 
 
-def _find_tier(grid: parselmouth.TextGrid, tier: str | None, path: str | Path) -> int:
+def _find_tier(
+    grid: parselmouth.TextGrid,
+    tier: str | None,
+    speaker: str,
+    everyone: Collection[str],
+    path: str | Path,
+) -> int:
     names = {
         number: call(grid, "Get tier name", number)
         for number in range(1, call(grid, "Get number of tiers") + 1)
         if call(grid, "Is interval tier", number)
     }
-    wanted = (tier.casefold(),) if tier else ("words", "word")
-    found = [number for number, name in names.items() if name.strip().casefold() in wanted]
-    if not found and not tier:
-        found = [number for number, name in names.items() if len(names) == 1 and "phon" not in name]
+    keys = {number: speaker_key(name) for number, name in names.items()}
+    speaker = speaker_key(speaker)
+    choices = []
+    for kind in [re.escape(speaker_key(tier))] if tier else _WORD_TIERS:
+        owners = {n: owner for n, key in keys.items() if (owner := _owner(key, kind)) is not None}
+        choices += [[n for n in owners if owners[n] == who] for who in (speaker, "")]
+        if len(owners) == 1 and not any(owner in everyone for owner in owners.values()):
+            choices.append(list(owners))  # an aligner may have its own name for the speaker
+        if owners:
+            break
+    else:
+        if not tier:
+            choices.append([n for n, key in keys.items() if speaker and key == speaker])
+            choices.append([n for n, key in keys.items() if len(keys) == 1 and "phon" not in key])
+    found = next(filter(None, choices), [])
     if len(found) != 1:
+        own = f" or `{speaker} - {tier or 'words'}`" if speaker else ""
         raise UtteranceError(
             "text",
-            f"{path} needs one interval tier called `{tier or 'words'}`, "
+            f"{path} needs one interval tier called `{tier or 'words'}`{own}, "
             f"and has: {', '.join(names.values()) or 'none'}",
         )
     return found[0]
+
+
+def _owner(name: str, kind: str) -> str | None:
+    """`anna` for `anna - words` or `words@anna`, "" for `words`, and None for another kind."""
+    match = re.fullmatch(rf"(?:(.+?)[-_:/ ]+)?{kind}", name) or re.fullmatch(
+        rf"{kind} ?[-_:@] ?(.+)", name
+    )
+    return speaker_key(match[1] or "") if match else None

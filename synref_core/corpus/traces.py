@@ -107,7 +107,7 @@ def _read_file(path: Path, scale: tuple[float, float], time_unit: str) -> pd.Dat
         (
             value.abs() > 1 + OVERSHOOT,
             "value",
-            f"is outside the scale {scale[0]:g} to {scale[1]:g}; state the traces' scale",
+            f"is outside the scale {scale[0]:.15g} to {scale[1]:.15g}; state the traces' scale",
         ),
         *((value.notna() & (cells[key] == ""), key, f"is no {key}") for key in COLUMNS[:3]),
     ]:

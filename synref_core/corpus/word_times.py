@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from synref_core.corpus.text import UNKNOWN_WORD, normalise
 from synref_core.corpus.utterance import Word
 
 _NOT_A_WORD = re.compile(r"sil|spn?|\W*|<.*>|\[.*\]|\{.*\}|\+\+.*\+\+")  # as aligners mark them
@@ -37,5 +38,22 @@ def within(labels: Iterable[Word], start: float = 0, end: float = np.inf) -> lis
     return [
         label
         for label in labels
-        if start <= (label.start + label.end) / 2 <= end and not _NOT_A_WORD.fullmatch(label.text)
+        if start <= (label.start + label.end) / 2 <= end
+        and (UNKNOWN_WORD.fullmatch(label.text) or not _NOT_A_WORD.fullmatch(label.text))
     ]
+
+
+def name_unknown_words(words: tuple[Word, ...] | None, text: str) -> tuple[Word, ...] | None:
+    """Give each `<unk>` the transcript's word at its place. None if the two do not line up."""
+    if not (words and text and any(UNKNOWN_WORD.fullmatch(word.text) for word in words)):
+        return words
+    said, named = normalise(text), []
+    for word in words:
+        own = normalise(word.text)
+        found, said = said[: len(own)], said[len(own) :]
+        if found and UNKNOWN_WORD.fullmatch(word.text):
+            word = word._replace(text=found[0])
+        elif found != own:
+            return None
+        named.append(word)
+    return None if said else tuple(named)

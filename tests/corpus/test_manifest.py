@@ -1,7 +1,6 @@
 import re
 import unicodedata
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -14,12 +13,14 @@ from synref_core.errors import SynrefError
 from synref_core.settings import load_study
 from synref_core.settings.corpus import Traces
 
+from .babble import babble
+
 
 @pytest.fixture
 def save(tmp_path):
     """Save a manifest beside three recordings of 3 s."""
     for seed, name in enumerate(["a.wav", "b.wav", "my clips/é.wav"]):
-        write_audio(tmp_path / name, np.random.default_rng(seed).normal(0, 0.1, 48_000))
+        write_audio(tmp_path / name, babble(seed))
 
     def save(text, name="manifest.csv"):
         (tmp_path / name).write_bytes(text.encode())

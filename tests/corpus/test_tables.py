@@ -3,7 +3,7 @@ import csv
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from synref_core.corpus.tables import SURPLUS, read_table, to_labels, to_numbers, to_seconds
@@ -24,6 +24,8 @@ cells = st.text("abé07 ,;|\t\"'\n=", min_size=1, max_size=8).map(str.strip).fil
 def test_any_way_of_saving_gives_the_same_cells(
     tmp_path_factory, rows, delimiter, line_end, encoding, above, header, quoting
 ):
+    # In a TSV file, a cell with both a tab and a line break cannot be told from two rows.
+    assume(delimiter != "\t" or not any("\n" in a + b and "\t" in a + b for a, b in rows))
     path = tmp_path_factory.getbasetemp() / "saved.csv"
     with path.open("w", encoding=encoding, newline="") as file:
         writer = csv.writer(file, delimiter=delimiter, lineterminator=line_end, quoting=quoting)
@@ -75,6 +77,35 @@ def test_numbers(given, numbers, bad):
     values, faults = to_numbers(pd.Series(given))
     np.testing.assert_array_equal(values, numbers)
     assert list(pd.Series(given)[faults]) == bad
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"Go on', 'and then stop"'],
+        ['"Go on', "and on", 'and then stop," he said'],
+        ['"Go on', "and never stop"],
+        ['"Go," he said', 'a 5" nail'],
+    ],
+)
+def test_quotation_marks_in_a_tsv_do_not_join_rows(tmp_path, texts):
+    rows = [f"{number}\t{text}\tx" for number, text in enumerate(texts)]
+    (tmp_path / "t.tsv").write_text("\n".join(["a\tb\tc", *rows, '9\t"two\nlines"\tx']))
+    table = read_table(tmp_path / "t.tsv", ["a"])
+    assert list(table["b"]) == [*texts, "two\nlines"]
+    assert list(table.index) == list(range(2, len(texts) + 3))
+
+
+def test_a_quotation_that_swallows_a_row_of_a_csv_is_refused(tmp_path):
+    (tmp_path / "t.csv").write_text('file,text\na.wav,"Go on\nb.wav,and then stop"\n')
+    with pytest.raises(SynrefError, match="row 2: a quotation mark"):
+        read_table(tmp_path / "t.csv", ["file"])
+
+
+def test_times_as_pandas_writes_them():
+    seconds, bad = to_seconds(pd.Series(["0 days", "1 day, 0:00:01", "NaT", "<NA>", ""]))
+    np.testing.assert_array_equal(seconds, [0, 86_401, np.nan, np.nan, np.nan])
+    assert not bad.any()
 
 
 def test_times():

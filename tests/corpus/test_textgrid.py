@@ -36,6 +36,30 @@ def test_faults(tmp_path, text, message):
         read_textgrid(tmp_path / "a.TextGrid")
 
 
+@pytest.mark.parametrize(
+    ("tiers", "chosen"),
+    [
+        (["ben - words", "anna - phones", "anna - words"], 2),
+        (["Anna - phone", "Anna - word", "Ben - word"], 1),
+        (["ORT", "KAN-MAU", "ORT-MAU", "MAU"], 2),
+        (["MAU", "ORT"], 1),
+        (["speaker - phones", "speaker - words"], 1),
+        (["words@ben", "words@anna"], 1),
+        (["Ben", "Anna"], 1),
+        (["ben - words", "ben - phones"], None),
+        (["x - words", "y - words"], None),
+    ],
+)
+def test_the_speakers_tier_is_found_as_aligners_name_it(tmp_path, tiers, chosen):
+    path = tmp_path / "a.TextGrid"
+    write_textgrid(path, 1, {name: [Word(name, 0, 1)] for name in tiers})
+    if chosen is None:
+        with pytest.raises(UtteranceError, match="`anna - words`"):
+            read_textgrid(path, None, "ANNA", {"anna", "ben"})
+    else:
+        assert read_textgrid(path, None, "ANNA", {"anna", "ben"}) == [(tiers[chosen], 0, 1)]
+
+
 @given(
     edges=st.lists(st.integers(0, 300), unique=True, min_size=2).map(sorted),
     text=st.text("aé\"'!<", min_size=1),
