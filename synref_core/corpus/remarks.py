@@ -4,13 +4,15 @@ import re
 
 _ASIDE = re.compile(r"\(([^()]*)\)|\*+([^*]+)\*+")
 _EVENT = re.compile(
-    r"""\b((laugh|cough|sigh|breath|sniff|noise|inaudible|unintelligible|pause|music|applause)\w*
+    r"""\b((laugh|cough|sigh|breath|sniff|noise|inaudible|unintelligible|pause|music
+      |applause)\w*
     | (chuckl|giggl|gasp|groan|grunt|moan|sob+|whisper|shout|yell|scream|mumbl|mutter|murmur|sneez
       |snort|scoff|yawn|inhal|exhal|stutter|stammer|hesitat|smil|grin+|nod+|shrug+|wink|frown|gulp
       |swallow|hum+|whistl|whimper|weep|wail|growl|snicker|hiccup|clap+|cheer|slam+|knock|beep|buzz
       |rustl|paus|overlap+|interrupt|clear(?=\w*\ (\w+\ )?throat))(e|es|s|ed|ing)?
     | cries|crying|sings|singing|rings|ringing|barks|barking|speaking|speaks|continues|trails
-    | silence|crosstalk|indistinct|static|footsteps|chatter|smacks?|tears|voice\ (break|crack|trembl|shak)\w+)\b""",
+    | silence|crosstalk|indistinct|static|footsteps|chatter|smacks?|tears
+    | voice\ (break|crack|trembl|shak)\w+)\b""",
     re.X,
 )
 _MANNER = re.compile(

@@ -41,6 +41,7 @@ def read_segments(
     cells: pd.DataFrame, paths: pd.Series, source: Path, faults: Faults
 ) -> tuple[pd.Series, pd.Series, list[str]]:
     """Return `start` and `end` in seconds, NaN for a file's edges, and the columns they used."""
+    cells = cells.apply(lambda column: column.str.normalize("NFKC"))  # full-width digits
     columns = _time_columns(cells, source)
     _require_no_other_times(cells, columns, source)
     start, end, length = (
@@ -100,7 +101,9 @@ def _time_columns(cells: pd.DataFrame, source: Path) -> dict[str, list[str]]:
     for name in cells:
         if (match := _match(name)) and cells[name].str.contains(r"\d").any():
             columns[next(role for role in _ROLES if match[role])].append(name)
-    columns.update({name: [name] for name in ("start", "end") if name in cells})
+    for name in ("start", "end"):
+        if name in columns[name] or (name in cells and not columns[name]):
+            columns[name] = [name]
     for name in {"length", "len"} & set(columns["duration"]):
         # Whole numbers may well count words.
         if not cells[name].str.contains("[.,:]").any():

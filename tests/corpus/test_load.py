@@ -62,6 +62,12 @@ def test_semaine_never_guesses_speakers(tmp_path):
     table.write_text("Session;Speaker\n01;anna\n")
     with pytest.raises(SynrefError, match="one speaker for the sessions 2"):
         load("semaine", tmp_path)
+    table.write_text("session,speaker\n1,7.0\n2,N/A\n")
+    with pytest.raises(SynrefError, match="one speaker for the sessions 2"):
+        load("semaine", tmp_path)
+    table.write_text("session,speaker\n1,7\n2,07\n")
+    with pytest.raises(SynrefError, match="ambiguous"):
+        load("semaine", tmp_path)
     table.unlink()
     with pytest.raises(SynrefError, match=r"Write .*speakers"):
         load("semaine", tmp_path)

@@ -15,6 +15,8 @@ from scipy.signal import lfilter, resample_poly
 from synref_core.corpus.audio import SAMPLE_RATE, to_pcm
 from synref_core.corpus.susas import STYLES
 
+from .babble import babble
+
 SENTENCES = [
     "the market closed early today",
     "we walked along the river",
@@ -29,9 +31,8 @@ IEMOCAP_POINTS = {"ang": (1.5, 4.5), "exc": (4.5, 4), "neu": (3, 3), "sad": (2, 
 
 
 def hum(text):
-    """A stand-in for speech: a tone that depends on the text."""
-    time = np.arange(SAMPLE_RATE // 4) / SAMPLE_RATE
-    return 0.3 * np.sin(2 * np.pi * (120 + zlib.crc32(text.encode()) % 200) * time)
+    """A stand-in for speech that depends on the text."""
+    return babble(zlib.crc32(text.encode()))[: SAMPLE_RATE // 4]
 
 
 def semaine(folder, speak=hum, speakers=2, sessions_each=1, turns=3, lag=2.0):
@@ -177,7 +178,8 @@ def _word_by_word(speak):
     def say(text, speaker, arousal, valence, seed):
         random = np.random.default_rng([zlib.crc32(text.encode()), *seed])
         pace = round(100 + 3 * (speaker % 5 - 2) + 8 * arousal + 3 * random.normal())
-        parts = [resample_poly(trimmed(word), 100, pace) for word in text.split()]
+        own = str(speaker) if speak is hum else ""  # or two speakers' takes would be copies
+        parts = [resample_poly(trimmed(word + own), 100, pace) for word in text.split()]
         pause = np.zeros(SAMPLE_RATE // 10)
         edges = np.cumsum([len(pause), *map(len, parts)]) / SAMPLE_RATE
         samples = lfilter([1, -0.3 - 0.4 * valence], 1, np.concatenate([pause, *parts, pause]))
