@@ -10,10 +10,10 @@ _WINDOW, _HOP = np.hanning(512).astype(np.float32), 160
 _EDGES = [4, 8, 12, 16, 20, 25, 30, 35, 41, 48, 56, 65, 75, 87, 100, 116, 135, 160, 190, 224]
 _ROUNDING = -50  # dB: above what rounding to 16 bits leaves in any band
 _DEPTH = 45  # dB below a frame's strongest band, where the window's leakage begins
-_LASTING = 9  # frames: more than twice those that a click touches
 _ONE_VOWEL = range(5, 40)  # frames: longer than a click, yet short enough to keep one shape
 _BANDS = 3  # one more than a steady tone can touch
-_LEAST_CHANGE = 4.0  # dB; steady noise stays under 3.7
+# Frames for which a change lasts (over twice a click's), and dB that steady noise does not reach.
+_LEAST_CHANGE = {9: 4.0, 21: 2.5}
 
 
 def require_speech(samples: np.ndarray) -> None:
@@ -28,12 +28,13 @@ def require_speech(samples: np.ndarray) -> None:
     span = sounding[-1] - sounding[0] + 1 if len(sounding) else 0
     levels[_is_tone(power)] = np.nan
     one_vowel = span in _ONE_VOWEL and np.isfinite(levels).any()
-    if not one_vowel and _change_of_shape(levels) < _LEAST_CHANGE:
+    if not one_vowel and not _changes_shape(levels):
         raise UtteranceError("audio", "no speech is heard, only noise, tones or silence")
 
 
 def _spectrogram(samples: np.ndarray) -> np.ndarray:
-    samples = np.pad(samples, (0, max(0, len(_WINDOW) + _LASTING * _HOP - len(samples))))
+    shortest = len(_WINDOW) + max(_LEAST_CHANGE) * _HOP
+    samples = np.pad(samples, (0, max(0, shortest - len(samples))))
     frames = sliding_window_view(samples, len(_WINDOW))[::_HOP]
     return np.abs(np.fft.rfft(frames * _WINDOW)) ** 2
 
@@ -47,13 +48,17 @@ def _band_levels(power: np.ndarray) -> np.ndarray:
     return np.where(heard, levels, np.nan)
 
 
-def _change_of_shape(levels: np.ndarray) -> float:
-    """The most, in dB, by which several bands at once stay away from the usual shape."""
+def _changes_shape(levels: np.ndarray) -> bool:
+    """Whether several bands at once stay away from the spectrum's usual shape for a while."""
     change = levels
     for axis in (0, 1, 0, 1):  # Tukey's median polish takes out the colour and the loudness
         change = change - _median(change, axis)
-    lasting = np.sort(sliding_window_view(np.nan_to_num(change), _LASTING, axis=0))
-    return float(np.sort(np.abs(lasting[..., _LASTING // 2]))[:, -_BANDS].max())
+    for frames, least in _LEAST_CHANGE.items():
+        spans = sliding_window_view(np.nan_to_num(change), frames, axis=0)
+        lasting = np.sort(spans)[..., frames // 2]
+        if (np.abs(lasting) >= least).sum(axis=1).max() >= _BANDS:
+            return True
+    return False
 
 
 def _is_tone(power: np.ndarray) -> np.ndarray:

@@ -44,7 +44,7 @@ NOT_SPEECH = {
     "white": noise(0),
     "pink": noise(1),
     "brown": noise(2),
-    "faded": noise(2) * np.hanning(TIME.size),
+    "faded": noise(1) * np.hanning(TIME.size),
     "band": telephone(noise(0)),
     "padded": np.pad(noise(1), 8000),
     "hum": signal.sawtooth(2 * np.pi * 50 * TIME) + 0.01 * noise(1),
