@@ -9,7 +9,7 @@ from typing import Any
 from synref_core.cache import file_digest, versions
 from synref_core.errors import SynrefError
 
-INSTALL = "install synref's `neural` extra, with `pip install torch 'transformers>=5.4,<6'`"
+INSTALL = "install synref's `neural` extra, with `pip install torch transformers~=5.4`"
 REVISIONS = {
     "openai/whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
     "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
