@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from synref_core.corpus.text import normalise
 from synref_core.corpus.transcribe import lacks_text
 from synref_core.corpus.utterance import Corpus, Utterance, map_utterances
 from synref_core.errors import SynrefError, UtteranceError
+from synref_core.reference.aligner import uncovered_speech
 from synref_core.reference.family import timed_words
 
 ERROR, WARNING = "error", "warning"
@@ -69,12 +71,20 @@ def _utterance_problems(utterance: Utterance, needs_text: bool) -> list[Finding]
         findings.append((WARNING, f"{clipped:.0%} of the samples are clipped"))
     if needs_text and (utterance.text or utterance.words):
         try:
-            spoken = [word.text for word in timed_words(utterance)]
-            if utterance.text and spoken != normalise(utterance.text):
-                findings.append((WARNING, "the text differs from the timed words, which are used"))
+            findings += _transcript_problems(replace(utterance, keep_silence=True))
         except UtteranceError as error:
             findings.append((ERROR, error.reason))
     return findings
+
+
+def _transcript_problems(utterance: Utterance) -> Iterator[Finding]:
+    words = timed_words(utterance)
+    if utterance.text and [word.text for word in words] != normalise(utterance.text):
+        yield WARNING, "the text differs from the timed words, which are used"
+    if stretches := uncovered_speech(utterance.audio(), words):
+        seconds = np.add(stretches, utterance.start or 0)
+        times = ", ".join(f"{start:.2f} to {end:.2f} s" for start, end in seconds)
+        yield WARNING, f"no word covers the speech at {times}; does the transcript lack a word?"
 
 
 def _speaker_problems(speakers: pd.Series) -> Iterator[Finding]:
@@ -83,9 +93,6 @@ def _speaker_problems(speakers: pd.Series) -> Iterator[Finding]:
         yield ERROR, "no utterance can be used"
     elif len(names) == 1:
         yield ERROR, f"there is one speaker only ({names[0]}), so none can be held out for testing"
-    for _, alike in names.groupby(names.str.replace(r"^0+|\.0+$", "", regex=True)):
-        if len(alike) > 1:
-            yield WARNING, f"{' and '.join(alike)} count as different speakers; are they one?"
 
 
 def _label_problems(corpus: Corpus, label: str) -> Iterator[tuple[str, str, str]]:

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import numpy as np
@@ -8,6 +9,7 @@ from synref_core.corpus import pretrained
 from synref_core.corpus.audio import read_audio, write_audio
 from synref_core.corpus.librispeech import read_librispeech
 from synref_core.corpus.manifest import read_manifest
+from synref_core.reference.speech import speak
 
 
 def check(folder, rows, **options):
@@ -34,7 +36,6 @@ def test_a_sound_corpus_has_no_problems(tmp_path):
         (["a,sad", "b,sad", "a,calm"], None, "error", "'calm' of `emotion` is too small to split"),
         (["a,sad", "b,sad", "a,calm"], None, "warning", "only 2 utterances"),
         (["a,sad", "b,"], None, "warning", "no `emotion`"),
-        (["007,sad", "7,sad"], None, "warning", "007 and 7"),
         (["a,sad", "b,sad"], "mood", "error", "no label column `mood`"),
         (["a,0.5", "b,0.5", "a,1.5", "b,1.5"], None, "error", "a label needs classes"),
         (["a,sad", "b,calm"], "speaker", "error", "no label column `speaker`"),
@@ -78,3 +79,13 @@ def test_one_pass_finds_each_fault_at_its_row(tmp_path, data):
     assert list(found.index) == [(row, case[0]) for row, case in enumerate(cases[1:], 3)]
     for problem, (*_, expected) in zip(found, cases[1:], strict=True):
         assert expected in problem
+
+
+def test_a_missing_word_is_reported_on_the_clock_of_the_file(tmp_path, installed):
+    words = ("maybe", "tomorrow", "the", "children", "will", "visit")
+    speech = speak(installed(["flite:rms"])[0], words)
+    write_audio(tmp_path / "a.wav", np.pad(speech.audio, 32_000))
+    [problem] = check(tmp_path, [f"a.wav,a,sad,{' '.join(words[1:])}"]).dropna()["problem"]
+    start, end = map(float, re.findall(r"\d+\.\d+", problem))
+    assert "no word covers" in problem
+    assert [start, end] == pytest.approx(2 + speech.spans[0] / 100, abs=0.15)

@@ -1,30 +1,41 @@
 """Forced alignment of a transcript with its audio, by pocketsphinx."""
 
-import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
+from itertools import groupby
 
 import numpy as np
+import parselmouth
 from pocketsphinx import Decoder
+from scipy import ndimage, signal
 
-from synref_core.corpus.audio import FRAME_RATE, HOP, SAMPLE_RATE, to_pcm
+from synref_core.corpus.audio import FRAME_RATE, HOP, MIN_SECONDS, SAMPLE_RATE, resample
+from synref_core.corpus.silence import sounding
 from synref_core.corpus.utterance import Word
 from synref_core.errors import UtteranceError
 from synref_core.reference.pronounce import pronounce
+from synref_core.reference.spotting import (
+    Segment,
+    decode,
+    denoise,
+    lead_over_decoys,
+    only_words,
+    spot,
+)
 
 _BEAMS = (1e-80, 1e-200)  # the wider, slower search is only for audio that defeats the first
-# Alignment nearly always succeeds, even with another sentence's words. These limits tell.
+# Alignment nearly always succeeds, even with another sentence's words. Within these limits it is
+# trusted; beyond them lie wrong transcripts, but also shouts, sobs and noise, so decoys decide.
 _MIN_FIT = -0.0042  # mean log score per frame inside the words
+_SURE_FIT, _SHORT = -0.0033, 20  # so few words can reach `_MIN_FIT` by luck
 _MAX_UNEXPLAINED = 0.35  # share of the loud frames that lie outside the words
+_MIN_LEAD = 0.00015  # log score per frame over the best decoy
+_NOISY, _LEAD_IN_NOISE = 13, -0.065  # dB from floor to peak; log score of the whole sentence
+_SLOWER = 1.15  # brings a high voice's formants, and a quick one's pace, nearer the model's
+_MAX_ASIDE = 250  # loud frames outside the words that may be laughter or sobs
+_STRAY = 0.05  # high enough that a stray phone beats a word stretched over it
 _guessed_words: set[str] = set()
-
-
-class _Segment(NamedTuple):
-    word: str
-    first: int
-    end: int
-    log_score: float
 
 
 def align_words(samples: np.ndarray, words: Sequence[str]) -> tuple[Word, ...]:
@@ -34,12 +45,14 @@ def align_words(samples: np.ndarray, words: Sequence[str]) -> tuple[Word, ...]:
     if len(unknown) >= 3 and len(unknown) >= len(words) / 2:
         examples = ", ".join(unknown[:3])
         raise UtteranceError("text", f"the transcript is not English: it holds {examples}")
-    segments = _align(samples, words)
-    frames = sum(part.end - part.first for part in segments)
-    if sum(part.log_score for part in segments) / frames < _MIN_FIT:
-        raise _mismatch("its words do not sound like the audio, or the speech is not English")
-    if _unexplained(samples, segments) > _MAX_UNEXPLAINED:
-        raise _mismatch("much of the sound lies outside its words")
+    segments, fit = [], -np.inf
+    with suppress(UtteranceError):
+        segments = _align(samples, words)
+        fit = sum(part.log_score for part in segments) / _n_frames(segments)
+    if fit < _MIN_FIT or _unexplained(samples, segments)[0] > _MAX_UNEXPLAINED:
+        segments = _second_opinion(samples, words)
+    elif fit < _SURE_FIT and len(words) <= _SHORT and not _is_clipped(samples):
+        _second_opinion(samples, words)  # only to confirm
     return tuple(Word(p.word, p.first / FRAME_RATE, p.end / FRAME_RATE) for p in segments)
 
 
@@ -49,32 +62,61 @@ def word_times(samples: np.ndarray, words: Sequence[str]) -> np.ndarray:
 
 
 def uncovered_speech(samples: np.ndarray, words: Sequence[Word]) -> list[tuple[float, float]]:
-    """Return the start and end, in seconds, of each stretch of speech that `words` leave out."""
-    return []
+    """Return the start and end, in seconds, of each stretch of speech that `words` leave out.
+
+    Forced alignment stretches a word over a missing neighbour, so the words are placed afresh,
+    with stray phones allowed between them. Speech is loud and voiced, and holds a vowel: a breath
+    is not reported, nor is a whispered word, but a laugh may be.
+    """
+    kept = np.zeros(len(samples), bool)
+    for first, end in sounding(samples, SAMPLE_RATE):
+        kept[first:end] = True
+    if not words or kept.sum() < MIN_SECONDS * SAMPLE_RATE:
+        return []
+    seconds = np.flatnonzero(kept)[::HOP] / SAMPLE_RATE  # at which each frame starts
+    cleaned = denoise(samples[kept])
+    speech = _sonorous(cleaned) & _voiced(samples[kept])
+    stretches = []
+    segments = spot(cleaned, [[word.text for word in words]], _STRAY)
+    for is_word, group in groupby(segments, lambda part: part.is_word):
+        gap = list(group)
+        frames = gap[0].first + np.flatnonzero(speech[gap[0].first : gap[-1].end])
+        phones = [part.word for part in gap if speech[part.first : part.end].any()]
+        # After a word, one stray phone is as a rule its own end, drawn out.
+        min_phones, min_frames = (1, 4) if gap[0] is segments[0] else (2, 12)
+        has_vowel = any(phone[1:2] in "AEIOU" for phone in phones)
+        if not is_word and has_vowel and len(phones) >= min_phones and len(frames) >= min_frames:
+            stretches.append(
+                (float(seconds[frames[0]]), float(seconds[frames[-1]] + 1 / FRAME_RATE))
+            )
+    return stretches
 
 
-def _align(samples: np.ndarray, words: Sequence[str]) -> list[_Segment]:
+def _align(samples: np.ndarray, words: Sequence[str]) -> list[Segment]:
     for beam in _BEAMS:
         _learn(words, beam)
         decoder = _decoder(beam)
-        decoder.reinit_feat()  # or the noise estimate of one utterance would reach the next
         decoder.set_align_text(" ".join(words))
-        decoder.start_utt()
-        decoder.process_raw(to_pcm(samples).tobytes(), full_utt=True)
-        decoder.end_utt()
-        segments = [
-            _Segment(
-                re.sub(r"\(\d+\)$", "", part.word),
-                part.start_frame,
-                part.end_frame + 1,
-                np.log(max(part.ascore, 1e-300)),
-            )
-            for part in decoder.seg() or ()
-            if part.word[0].isalpha()
-        ]
+        segments = only_words(decode(decoder, samples))
         if [part.word for part in segments] == list(words):
             return segments
     raise _mismatch("its words cannot be placed in the audio")
+
+
+def _second_opinion(samples: np.ndarray, words: Sequence[str]) -> list[Segment]:
+    """Place `words` if they fit the audio better than decoys do, or else refuse them."""
+    floor, peak = np.percentile(_levels(samples), [10, 95])
+    cleaned = denoise(samples)
+    for pace in (1, _SLOWER):
+        lead, found = lead_over_decoys(resample(cleaned, SAMPLE_RATE / pace), words)
+        # Noise hides the evidence, and to refuse for that would lose the quiet emotions first.
+        if lead > (_LEAD_IN_NOISE if peak - floor < _NOISY else _MIN_LEAD * _n_frames(found)):
+            found = [p._replace(first=int(p.first / pace), end=int(p.end / pace)) for p in found]
+            share, frames = _unexplained(samples, found)
+            if share > _MAX_UNEXPLAINED and frames > _MAX_ASIDE:
+                raise _mismatch("much of the sound lies outside its words")
+            return found
+    raise _mismatch("its words do not sound like the audio, or the speech is not English")
 
 
 def _learn(words: Sequence[str], beam: float = _BEAMS[0]) -> None:
@@ -84,15 +126,46 @@ def _learn(words: Sequence[str], beam: float = _BEAMS[0]) -> None:
             _guessed_words.add(word)
 
 
-def _unexplained(samples: np.ndarray, segments: list[_Segment]) -> float:
-    frames = samples[: len(samples) // HOP * HOP].reshape(-1, HOP)
-    level = 10 * np.log10(np.mean(frames**2, axis=1) + 1e-10)
-    quiet, peak = np.percentile(level, [10, 95])
-    loud = level > max((quiet + peak) / 2 + 3, peak - 20)
+def _n_frames(segments: Sequence[Segment]) -> int:
+    return sum(part.end - part.first for part in segments)
+
+
+def _unexplained(samples: np.ndarray, segments: Sequence[Segment]) -> tuple[float, int]:
+    """The share and the number of the loud frames that lie outside the words."""
+    loud = _loud(samples)
     outside = loud.copy()
     for part in segments:
         outside[max(0, part.first - 5) : part.end + 5] = False
-    return outside.sum() / max(loud.sum(), 1)
+    return outside.sum() / max(loud.sum(), 1), outside.sum()
+
+
+def _is_clipped(samples: np.ndarray) -> bool:
+    """Whether overload is enough to explain a mediocre fit."""
+    return bool(np.mean(np.abs(samples) > 0.98 * np.abs(samples).max()) > 0.01)
+
+
+def _levels(samples: np.ndarray) -> np.ndarray:
+    frames = samples[: len(samples) // HOP * HOP].reshape(-1, HOP)
+    return 10 * np.log10(np.mean(frames**2, axis=1) + 1e-10)
+
+
+def _loud(samples: np.ndarray) -> np.ndarray:
+    level = _levels(samples)
+    quiet, peak = np.percentile(level, [10, 95])
+    return level > max((quiet + peak) / 2 + 3, peak - 20)
+
+
+def _sonorous(samples: np.ndarray) -> np.ndarray:
+    """The frames that are loud where vowels are, which leaves out hum and hiss."""
+    band = signal.butter(2, (300, 3000), "bandpass", fs=SAMPLE_RATE, output="sos")
+    level = ndimage.gaussian_filter1d(_levels(signal.sosfilt(band, samples)), 2)
+    return level > np.percentile(level, 95) - 15
+
+
+def _voiced(samples: np.ndarray) -> np.ndarray:
+    pitch = parselmouth.Sound(samples, SAMPLE_RATE).to_pitch(1 / FRAME_RATE)
+    times = (np.arange(len(samples) // HOP) + 0.5) / FRAME_RATE
+    return np.interp(times, pitch.xs(), pitch.selected_array["frequency"] > 0, 0, 0) > 0.5
 
 
 def _mismatch(sign: str) -> UtteranceError:

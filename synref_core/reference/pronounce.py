@@ -12,6 +12,7 @@ _ARPABET = dict(
     n=N ŋ=NG p=P ɹ=R r=R s=S ʃ=SH t=T ɾ=T ʔ=T θ=TH v=V w=W j=Y z=Z ʒ=ZH
     """.split()  # noqa: RUF001, SIM905
 )
+PHONES = sorted(set(_ARPABET.values()))
 _SOUND = re.compile("|".join(_ARPABET))  # the longer symbols come first
 
 
