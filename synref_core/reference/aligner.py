@@ -30,8 +30,8 @@ _BEAMS = (1e-80, 1e-200)  # the wider, slower search is only for audio that defe
 _MIN_FIT = -0.0042  # mean log score per frame inside the words
 _SURE_FIT, _SHORT = -0.0033, 20  # so few words can reach `_MIN_FIT` by luck
 _MAX_UNEXPLAINED = 0.35  # share of the loud frames that lie outside the words
-_MIN_LEAD = 0.00015  # log score per frame over the best decoy
-_NOISY, _LEAD_IN_NOISE = 13, -0.065  # dB from floor to peak; log score of the whole sentence
+_MIN_LEAD, _MIN_LEAD_IN_NOISE = -0.00045, -0.00095  # log score per frame over the best decoy
+_NOISY = 13  # dB from the floor to the peaks
 _SLOWER = 1.15  # brings a high voice's formants, and a quick one's pace, nearer the model's
 _MAX_ASIDE = 250  # loud frames outside the words that may be laughter or sobs
 _STRAY = 0.05  # high enough that a stray phone beats a word stretched over it
@@ -48,7 +48,8 @@ def align_words(samples: np.ndarray, words: Sequence[str]) -> tuple[Word, ...]:
     segments, fit = [], -np.inf
     with suppress(UtteranceError):
         segments = _align(samples, words)
-        fit = sum(part.log_score for part in segments) / _n_frames(segments)
+        frames = sum(part.end - part.first for part in segments)
+        fit = sum(part.log_score for part in segments) / frames
     if fit < _MIN_FIT or _unexplained(samples, segments)[0] > _MAX_UNEXPLAINED:
         segments = _second_opinion(samples, words)
     elif fit < _SURE_FIT and len(words) <= _SHORT and not _is_clipped(samples):
@@ -104,13 +105,13 @@ def _align(samples: np.ndarray, words: Sequence[str]) -> list[Segment]:
 
 
 def _second_opinion(samples: np.ndarray, words: Sequence[str]) -> list[Segment]:
-    """Place `words` if they fit the audio better than decoys do, or else refuse them."""
+    """Place `words` if they fit the audio about as well as the best decoy, or else refuse them."""
     floor, peak = np.percentile(_levels(samples), [10, 95])
     cleaned = denoise(samples)
     for pace in (1, _SLOWER):
         lead, found = lead_over_decoys(resample(cleaned, SAMPLE_RATE / pace), words)
         # Noise hides the evidence, and to refuse for that would lose the quiet emotions first.
-        if lead > (_LEAD_IN_NOISE if peak - floor < _NOISY else _MIN_LEAD * _n_frames(found)):
+        if lead > (_MIN_LEAD_IN_NOISE if peak - floor < _NOISY else _MIN_LEAD):
             found = [p._replace(first=int(p.first / pace), end=int(p.end / pace)) for p in found]
             share, frames = _unexplained(samples, found)
             if share > _MAX_UNEXPLAINED and frames > _MAX_ASIDE:
@@ -124,10 +125,6 @@ def _learn(words: Sequence[str], beam: float = _BEAMS[0]) -> None:
         if _decoder(beam).lookup_word(word) is None:
             _decoder(beam).add_word(word, pronounce(word), update=False)
             _guessed_words.add(word)
-
-
-def _n_frames(segments: Sequence[Segment]) -> int:
-    return sum(part.end - part.first for part in segments)
 
 
 def _unexplained(samples: np.ndarray, segments: Sequence[Segment]) -> tuple[float, int]:

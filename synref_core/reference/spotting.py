@@ -35,7 +35,7 @@ _COMMON_WORDS = """
     """.split()  # noqa: SIM905
 _STRAY = 1e-6  # low enough that only a laugh or the like is set aside, and no part of a word
 _MARGIN = 15  # frames kept on either side of the words
-_PHRASE = 8  # words, after which the search may change from one decoy to another
+_PHRASE = 2  # words, after which the search may change from one decoy to another
 
 
 class Segment(NamedTuple):
@@ -88,7 +88,10 @@ def spot(
 
 
 def lead_over_decoys(samples: np.ndarray, words: Sequence[str]) -> tuple[float, list[Segment]]:
-    """Return the log score by which `words` beat the best decoy, and their places."""
+    """Return the log score per frame by which `words` beat the best decoy, and their places.
+
+    The best decoy is pieced together from many, so even the right words may trail it a little.
+    """
     rough = only_words(spot(samples, [words], _STRAY))
     # Laughs and sobs are cut off, or the first and last word would be stretched over them.
     first, end = (max(0, rough[0].first - _MARGIN), rough[-1].end + _MARGIN) if rough else (0, None)
@@ -98,7 +101,8 @@ def lead_over_decoys(samples: np.ndarray, words: Sequence[str]) -> tuple[float, 
         return -np.inf, []
     rival = spot(samples, _decoys(words)) or own
     found = [p._replace(first=p.first + first, end=p.end + first) for p in only_words(own)]
-    return sum(part.log_score for part in own) - sum(part.log_score for part in rival), found
+    lead = sum(part.log_score for part in own) - sum(part.log_score for part in rival)
+    return lead / sum(part.end - part.first for part in found), found
 
 
 def denoise(samples: np.ndarray) -> np.ndarray:
@@ -114,7 +118,7 @@ def denoise(samples: np.ndarray) -> np.ndarray:
 def _decoys(words: Sequence[str]) -> list[tuple[str, ...]]:
     """Sentences of common words, each about as long as the word that it replaces."""
     decoder, rng = _spotter(0), np.random.default_rng(0)
-    n_decoys = np.clip(300 // len(words), 3, 30)  # a long text has many phrases to win on
+    n_decoys = np.clip(1000 // len(words), 10, 30)  # fewer for a long text, to bound the search
     lengths = np.array([len(_phones(decoder, word)) for word in _COMMON_WORDS])
     columns = []
     for word in words:
