@@ -12,23 +12,31 @@ ENVIRONMENT := .venv/installed
 endif
 PYTHON := "$(or $(INSTALLED_PYTHON),.venv/bin/python)"
 
-.PHONY: help paper lab setup test lint bench publish compare statistics
+MAKE_STUDY := $(PYTHON) -m synref_core.study
+# Through the environment, so that the shell reads nothing in it.
+export SYNREF_SET := $(value SET)
+RUN := "$(STUDY)" --data "$(DATA)" --out "$(OUT)" --only "$(ONLY)" --set="$$SYNREF_SET"
+
+.PHONY: help paper sweep lab setup test lint bench publish compare statistics
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/  make \1|\2/p' Makefile | awk -F'|' '{printf "%-19s%s\n", $$1, $$2}'
 
-paper: setup ## Run the notebooks [STUDY=demo] [DATA=dir] [OUT=dir] [ONLY="04 08"]
-	@$(PYTHON) -m synref_core.study.execute "$(STUDY)" --data "$(DATA)" --out "$(OUT)" --only $(ONLY)
+paper: $(ENVIRONMENT) ## Run the notebooks [STUDY=demo] [DATA=dir] [OUT=dir] [ONLY="04 05"] [SET="seed=3"]
+	@$(MAKE_STUDY) paper $(RUN)
+
+sweep: $(ENVIRONMENT) ## Run them for each value [SET="whitening.alpha=0.1,0.5,0.9"] [ONLY=04]
+	@$(MAKE_STUDY) sweep $(RUN)
 
 lab: setup ## Open the notebooks in JupyterLab, with the results of STUDY [OUT=dir]
-	@$(PYTHON) -m synref_core.study.lab "$(STUDY)" --out "$(OUT)"
+	@$(MAKE_STUDY) lab "$(STUDY)" --out "$(OUT)"
 
 setup: $(ENVIRONMENT) ## Build .venv/ and install the voices of STUDY
-	@$(PYTHON) -m synref_core.study.install "$(STUDY)"
+	@$(MAKE_STUDY) setup "$(STUDY)"
 
 ifndef INSTALLED_PYTHON
 test: setup ## Run the tests
-	-@$(PYTHON) -m synref_core.study.install --voices full  # tests of voices that stay missing are skipped
+	-@$(MAKE_STUDY) voices full  # tests of voices that stay missing are skipped
 	$(PYTHON) -m pytest
 
 lint: $(ENVIRONMENT) ## Check style and types
@@ -37,17 +45,17 @@ lint: $(ENVIRONMENT) ## Check style and types
 	$(PYTHON) -m mypy
 
 bench: $(ENVIRONMENT) ## Time synref beside the plain way, on real speech [ONLY="wrapper ratios"]
-	@$(PYTHON) -m synref_core.study.install --voices full
+	@$(MAKE_STUDY) voices full
 	$(PYTHON) -m benchmarks $(ONLY)
 
 publish: $(ENVIRONMENT) ## Copy a finished crema-d run into docs/results/ [OUT=dir]
-	$(PYTHON) -m synref_core.study.publish "$(or $(OUT),results/crema-d)"
+	$(MAKE_STUDY) publish crema-d --out "$(OUT)"
 
 compare: $(ENVIRONMENT) ## Compare your crema-d run with docs/results/ [OUT=dir]
-	$(PYTHON) -m synref_core.study.compare "$(or $(OUT),results/crema-d)"
+	$(MAKE_STUDY) compare crema-d --out "$(OUT)"
 
 statistics: $(ENVIRONMENT) ## Refit the statistics that the package ships, on LibriSpeech
-	$(PYTHON) -m synref_core.study.statistics
+	$(MAKE_STUDY) statistics crema-d
 
 .venv/bin/python:
 ifeq ($(CONDA),)

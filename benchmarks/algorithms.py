@@ -18,14 +18,14 @@ from sklearn.svm import SVC
 from benchmarks import supervectors
 from benchmarks.corpora import crema_d, librispeech
 from benchmarks.measure import row, time_call
-from synref_core.analysis import divergence
-from synref_core.analysis.binning import assign_bins, fit_bins
 from synref_core.corpus.utterance import Batch, map_utterances
-from synref_core.evaluation.classifier import BalancedSVM
-from synref_core.evaluation.information import rank_features
-from synref_core.evaluation.wrapper import floating_search
-from synref_core.features.extract import baseline_features
-from synref_core.systems import prosodic
+from synref_core.supervectors import fusion as prosodic
+from synref_core.whitening import divergence
+from synref_core.whitening.divergence import assign_bins, fit_bins
+from synref_core.whitening.features import baseline_features
+from synref_core.whitening.selection import rank_features
+from synref_core.whitening.svm import BalancedSVM
+from synref_core.whitening.wrapper import floating_search
 
 BINS = 10
 

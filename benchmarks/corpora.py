@@ -4,7 +4,7 @@ import pandas as pd
 
 from synref_core.corpus.load import load_corpus
 from synref_core.paths import data_folder
-from synref_core.settings.corpus import CremaD, LibriSpeech
+from synref_core.settings import CremaD, LibriSpeech
 
 
 def crema_d(actors: int) -> pd.DataFrame:

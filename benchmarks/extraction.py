@@ -11,17 +11,16 @@ import pandas as pd
 from benchmarks.corpora import crema_d, librispeech
 from benchmarks.measure import Cost, cold_cache, row, time_command
 from synref_core import parallel
-from synref_core.analysis.divergence import feature_groups
 from synref_core.corpus.audio import SAMPLE_RATE
 from synref_core.corpus.utterance import utterances
 from synref_core.defaults import FULL_BLOCKS
-from synref_core.features import smile
-from synref_core.features.contours import contrast_contours
-from synref_core.features.extract import corpus_features
-from synref_core.reference import aligner, overlap_add
-from synref_core.reference.voices import ENGINES
-from synref_core.systems.compare import default_method
-from synref_core.systems.system import Setup
+from synref_core.references import aligner, overlap_add
+from synref_core.references.voices import ENGINES
+from synref_core.systems.named import Setup, default_method
+from synref_core.whitening import smile
+from synref_core.whitening.contours import contrast_contours
+from synref_core.whitening.divergence import feature_groups
+from synref_core.whitening.features import corpus_features
 
 
 def different_sentences() -> Iterator[dict]:

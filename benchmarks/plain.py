@@ -17,14 +17,14 @@ from piper import PiperVoice, SynthesisConfig
 
 from synref_core.corpus.text import normalise as spell
 from synref_core.corpus.utterance import Utterance
-from synref_core.features import smile
-from synref_core.features.extract import Method
-from synref_core.features.normalise import normalise
-from synref_core.reference.aligner import word_times
-from synref_core.reference.level import add_floor, set_level
-from synref_core.reference.voices import Sentence, Voice
-from synref_core.reference.voices.piper import model_file
-from synref_core.reference.warp import word_spans
+from synref_core.references.aligner import word_times
+from synref_core.references.voices import Sentence, Voice
+from synref_core.references.voices.engine import add_floor, set_level
+from synref_core.references.voices.piper import model_file
+from synref_core.references.warp import word_spans
+from synref_core.whitening import smile
+from synref_core.whitening.features import Method
+from synref_core.whitening.normalise import normalise
 
 RATE = 16_000
 STEPS = np.array([[1, 1], [1, 2], [2, 1], [1, 3], [3, 1]])

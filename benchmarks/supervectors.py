@@ -2,7 +2,7 @@
 
 Both train on the same frames, from the same splits and for the same number of iterations, so
 `np.allclose(plain(streams), ours(streams), atol=1e-6)` holds. `streams` is a list of clips from
-`synref_core.systems.prosodic.describe`.
+`synref_core.supervectors.fusion.describe`.
 """
 
 import warnings
@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import StandardScaler
 
-from synref_core.features.supervector import (
+from synref_core.supervectors.mixture import (
     ADDED_VARIANCE,
     ITERATIONS,
     MAX_FRAMES,

@@ -1,4 +1,4 @@
-"""Arrays on disk, keyed on everything that decides their values."""
+"""Arrays on disk, keyed on the data and the code that decide their values."""
 
 import hashlib
 import io
@@ -11,26 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from synref_core import __version__
+from synref_core.fingerprint import digest, fingerprint
 from synref_core.paths import cache_folder, replacing
 
 Arrays = dict[str, np.ndarray]
-
-
-def digest(*parts: Any) -> str:
-    """Hash arrays by content, sequences by their items and all else by `repr`."""
-    state = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, np.ndarray) and part.dtype != object:
-            state.update(f"{part.dtype}{part.shape}".encode())
-            state.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
-        elif isinstance(part, list | tuple | np.ndarray):
-            state.update(digest(*part).encode())
-        elif hasattr(part, "to_numpy"):
-            state.update(digest(part.to_numpy()).encode())  # pandas abridges its repr
-        else:
-            state.update(repr(part).encode() + b"\0")
-    return state.hexdigest()[:32]
 
 
 def file_digest(path: str | Path) -> str:
@@ -49,9 +33,9 @@ def versions(*packages: str) -> tuple[str, ...]:
     return tuple(f"{package} {version(package)}" for package in packages)
 
 
-def entry(stage: str, key: Any) -> Path:
-    name = digest(__version__, key)
-    return cache_folder() / "entries" / stage / name[:2] / f"{name}.npz"
+def entry(stage: str, key: Any, code: Any) -> Path:
+    """Where a result is kept. `key` holds its data, and `code` the function that computes it."""
+    return cache_folder() / "entries" / stage / fingerprint(code) / f"{digest(key)}.npz"
 
 
 def load(path: Path) -> Arrays | None:
@@ -72,8 +56,8 @@ def store(path: Path, arrays: Arrays) -> None:
 
 
 def cached(stage: str, key: Any, compute: Callable[[], Arrays]) -> Arrays:
-    """Return what `compute` gives, running it only if `key` is new to `stage`."""
-    path = entry(stage, key)
+    """Return what `compute` gives, running it only if `key` or its code is new to `stage`."""
+    path = entry(stage, key, compute)
     arrays = load(path)
     if arrays is None:
         arrays = compute()

@@ -1,27 +1,32 @@
 """One way to spread work over cores or a Dask cluster, with progress on stderr."""
 
+import io
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from typing import Any, TypeVar
 
+import psutil
 from joblib import Parallel, delayed, parallel_config
 from joblib.externals.loky import get_reusable_executor, process_executor
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from synref_core.errors import SynrefError
+from synref_core.fingerprint import fingerprint
 from synref_core.paths import cache_folder, data_folder
 
 Result = TypeVar("Result")
 
 _RESUME = "Finished work is in the cache, so running again resumes from there."
+_LARGE = 800e6  # bytes: a worker that holds an encoder, or many voices, is not kept
 _workers: dict[str, Any] = {"jobs": None, "cluster": None}
 
 
@@ -30,7 +35,7 @@ def configure(jobs: int | None = None, cluster: str | None = None) -> None:
     _workers.update(jobs=jobs, cluster=cluster)
 
 
-def spread(
+def parallel_map(
     work: Callable[..., Result],
     items: Sequence[Any],
     *shared: Any,
@@ -42,29 +47,59 @@ def spread(
     A worker that spends over `timeout` seconds on one item is taken to have hung.
     """
     cluster = _workers["cluster"] or os.environ.get("SYNREF_CLUSTER")
-    jobs = 1 if len(items) < 2 else -1 if cluster else _workers["jobs"] or -1
-    # Workers outlive changes to the caller's environment, or run on other machines.
-    folders = {"SYNREF_CACHE": str(cache_folder()), "SYNREF_DATA": str(data_folder())}
-    calls = (delayed(_in_worker)({} if jobs == 1 else folders, work, x, *shared) for x in items)
+    jobs = -1 if cluster else _workers["jobs"] or -1
     # One BLAS thread everywhere: sums then round alike, whatever the number of workers.
-    with _on_cluster(cluster) if cluster else _locally(), threadpool_limits(1):
-        start = Parallel(jobs, return_as="generator", timeout=None if jobs == 1 else timeout)
-        with nullcontext() if jobs == 1 or cluster else _ignoring_ctrl_c():
-            results = start(calls)
-        try:
-            return list(tqdm(results, label, len(items), leave=False, delay=1, mininterval=1))
-        except (TimeoutError, multiprocessing.TimeoutError):
-            raise SynrefError(f"{label}: a worker hung and was stopped. {_RESUME}") from None
+    with threadpool_limits(1):
+        if len(items) > 1 and jobs != 1:
+            # Workers outlive changes to the caller's environment, or run on other machines.
+            folders = {"SYNREF_CACHE": str(cache_folder()), "SYNREF_DATA": str(data_folder())}
+            calls = ((work, item, *shared) for item in items)
+            tasks = (delayed(_in_worker)(folders, fingerprint(call), *call) for call in calls)
+            try:
+                with _on_cluster(cluster) if cluster else _locally():
+                    with nullcontext() if cluster else _ignoring_ctrl_c():
+                        results = Parallel(jobs, return_as="generator", timeout=timeout)(tasks)
+                    return _with_progress(results, label, len(items))
+            except (TimeoutError, multiprocessing.TimeoutError):
+                raise SynrefError(f"{label}: a worker hung and was stopped. {_RESUME}") from None
+            except _OtherCodeError:
+                print(f"{label}: the workers' code differs, so it runs here.", file=sys.stderr)
+        return _with_progress((work(item, *shared) for item in items), label, len(items))
 
 
-def release_workers() -> None:
-    """End the local workers, and so free the models that they hold. Later work starts new ones."""
-    get_reusable_executor(reuse=True).shutdown()
+class _OtherCodeError(Exception):
+    """The caller changed the core in a cell, or its files have changed since they were loaded."""
 
 
-def _in_worker(folders: dict[str, str], work: Callable[..., Result], *arguments: Any) -> Result:
+def _in_worker(
+    folders: dict[str, str], code: str, work: Callable[..., Result], *rest: Any
+) -> Result:
     os.environ.update(folders)
-    return work(*arguments)
+    if fingerprint((work, *rest)) != code:
+        raise _OtherCodeError
+    return work(*rest)
+
+
+def _with_progress(results: Iterable[Result], label: str, total: int) -> list[Result]:
+    in_notebook = "ipykernel" in sys.modules and "SYNREF_OUT" not in os.environ
+    file = _NotebookLine() if in_notebook else None
+    return list(tqdm(results, label, total, leave=False, file=file, delay=1, mininterval=1))
+
+
+class _NotebookLine(io.StringIO):
+    """Shows only the last line written, so that a spent progress bar leaves nothing behind."""
+
+    shown: Any = None
+
+    def write(self, text: str) -> int:
+        from IPython.display import display
+
+        line = {"text/plain": text.strip()}
+        if self.shown:
+            self.shown.update(line, raw=True)
+        elif text.strip():
+            self.shown = display(line, raw=True, display_id=True)
+        return len(text)
 
 
 @contextmanager
@@ -72,10 +107,19 @@ def _locally() -> Iterator[None]:
     try:
         with parallel_config("loky", inner_max_num_threads=1, initializer=_start_worker):
             yield
+        if any(_private_memory(child) > _LARGE for child in multiprocessing.active_children()):
+            get_reusable_executor(reuse=True).shutdown()  # later work starts new workers
     except BrokenExecutor:
         raise SynrefError(
             f"A worker died: it was killed, ran out of memory, or its engine crashed. {_RESUME}"
         ) from None
+
+
+def _private_memory(process: Any) -> int:
+    with suppress(psutil.Error):
+        memory = psutil.Process(process.pid).memory_info()
+        return memory.rss - getattr(memory, "shared", 0)
+    return 0
 
 
 @contextmanager

@@ -14,6 +14,11 @@ PROJECT = PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.par
 PARAMS = PROJECT / "params"
 
 
+def project_file(name: str) -> Path:
+    """The copy in the folder that the study runs in, which `synref new` makes; or else ours."""
+    return Path(name).absolute() if Path(name).exists() else PROJECT / name
+
+
 def cache_folder() -> Path:
     return Path(os.environ.get("SYNREF_CACHE") or "~/.cache/synref").expanduser().absolute()
 

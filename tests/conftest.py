@@ -8,9 +8,9 @@ from synref_core import parallel
 from synref_core.corpus.load import load_corpus
 from synref_core.errors import MissingVoiceError
 from synref_core.paths import data_folder
-from synref_core.reference.voices import family
-from synref_core.settings.corpus import LibriSpeech, Simulated
-from synref_core.simulation.corpus import simulate_corpus
+from synref_core.references.voices import family
+from synref_core.settings import LibriSpeech, Simulated
+from synref_core.simulation.speech import simulate_corpus
 
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)

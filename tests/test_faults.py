@@ -15,18 +15,17 @@ import pytest
 from synref_core import cache, parallel
 from synref_core.corpus.utterance import map_utterances
 from synref_core.errors import SynrefError, UtteranceError
-from synref_core.features.extract import corpus_features, stack_blocks
-from synref_core.reference.voices import engine, festival
-from synref_core.systems.compare import default_method
-from synref_core.systems.system import Setup
+from synref_core.references.voices import engine, festival
+from synref_core.systems.named import Setup, default_method
+from synref_core.whitening.features import corpus_features, stack_blocks
 
 SETUP = Setup(voices=("flite:slt", "festival:kal_diphone"))
 RUN = f"""
 import sys, numpy, pandas
 from synref_core import parallel
-from synref_core.features.extract import corpus_features, stack_blocks
-from synref_core.systems.compare import default_method
-from synref_core.systems.system import Setup
+from synref_core.whitening.features import corpus_features, stack_blocks
+from synref_core.systems.named import default_method
+from synref_core.systems.named import Setup
 parallel.configure(jobs=2)
 method = default_method(Setup(voices={SETUP.voices}))
 batch = corpus_features(pandas.read_pickle(sys.argv[1]), method)
@@ -80,16 +79,16 @@ def test_runs_killed_at_each_stage_then_two_sharing_the_cache(start, clean, tmp_
 def test_a_killed_worker_is_a_clear_error_and_the_next_run_works():
     parallel.configure(jobs=2)
     with pytest.raises(SynrefError, match="A worker died"):
-        parallel.spread(signal.raise_signal, [signal.SIGKILL] * 2, label="Test")
-    assert parallel.spread(abs, [-1, -2], label="Test") == [1, 2]
+        parallel.parallel_map(signal.raise_signal, [signal.SIGKILL] * 2, label="Test")
+    assert parallel.parallel_map(abs, [-1, -2], label="Test") == [1, 2]
 
 
 def test_a_worker_that_hangs_is_stopped():
     parallel.configure(jobs=2)
-    workers = set(parallel.spread(lambda _: os.getpid(), range(8), label="Test"))
+    workers = set(parallel.parallel_map(lambda _: os.getpid(), range(8), label="Test"))
     processes = [psutil.Process(pid) for pid in workers]
     with pytest.raises(SynrefError, match="hung"):
-        parallel.spread(time.sleep, [600, 600], label="Test", timeout=1)
+        parallel.parallel_map(time.sleep, [600, 600], label="Test", timeout=1)
     wait_for(lambda: all(map(gone, processes)), seconds=20)
 
 

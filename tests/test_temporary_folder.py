@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from synref_core.errors import MissingVoiceError
-from synref_core.features import smile
-from synref_core.reference.overlap_add import analyse, overlap_add
-from synref_core.reference.voices.festival import Festival
+from synref_core.references.overlap_add import analyse, overlap_add
+from synref_core.references.voices.festival import Festival
 from synref_core.study.execute import _run
+from synref_core.whitening import smile
 
 NOISE = np.random.default_rng(0).normal(0, 0.1, 8000).astype(np.float32)
 

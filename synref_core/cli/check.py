@@ -22,11 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from synref_core import parallel
-    from synref_core.check import ERROR, WARNING, check_corpus, without_text
     from synref_core.corpus.manifest import read_manifest
     from synref_core.corpus.transcribe import lacks_text
-    from synref_core.reference.voices import family
-    from synref_core.systems.registry import SYSTEMS
+    from synref_core.references.voices import family
+    from synref_core.systems.check import ERROR, WARNING, check_corpus, without_text
+    from synref_core.systems.named import SYSTEMS
 
     parallel.configure(arguments.jobs)
     corpus, lines = read_manifest(arguments.corpus), []

@@ -23,8 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from synref_core import parallel
-    from synref_core.contrast import contrast_recording, outputs
-    from synref_core.reference.voices import named_voices
+    from synref_core.references.voices import named_voices
+    from synref_core.systems.contrast import contrast_recording, outputs
 
     parallel.configure(arguments.jobs)
     # A bad folder is refused before the work, not after.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from synref_core import defaults
 from synref_core.cli import options
-from synref_core.cli.outputs import writable_file
+from synref_core.cli.options import writable_file
 from synref_core.errors import SynrefError
 
 _HEADER = b"file,speaker,truth,predicted,fold,recognised\n"
@@ -35,8 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from synref_core import parallel
-    from synref_core.api.classify import evaluate
-    from synref_core.report.spreadsheet import write_csv
+    from synref_core.corpus.tables import write_csv
+    from synref_core.systems.tasks import evaluate
 
     out = arguments.predictions and writable_file(arguments.predictions, _is_ours)
     if out and out.resolve() == Path(arguments.corpus).expanduser().resolve():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from synref_core import __version__, defaults
 from synref_core.cli import options
-from synref_core.cli.outputs import writable_file
+from synref_core.cli.options import writable_file
 
 _MARK = b"synref"  # the key of our entry in the file's metadata
 
@@ -30,8 +30,8 @@ def run(arguments: argparse.Namespace) -> int:
     from pyarrow import parquet
 
     from synref_core import parallel
-    from synref_core.api.features import extract_features
     from synref_core.paths import replacing
+    from synref_core.systems.transformers import extract_features
 
     out = writable_file(arguments.out, _is_ours)
     parallel.configure(arguments.jobs)

@@ -18,16 +18,15 @@ def run(arguments: argparse.Namespace) -> int:
     from pydantic import ValidationError
 
     from synref_core import parallel
-    from synref_core.analysis.traces import RATE
     from synref_core.errors import SynrefError
-    from synref_core.listening.design import with_calibration
-    from synref_core.listening.folder import require_empty, write_test
-    from synref_core.listening.stimuli import build_sessions, plan_sessions, with_words
     from synref_core.paths import data_folder
-    from synref_core.reference.voices import family
-    from synref_core.settings import load_study
-    from synref_core.settings.perception import Perception
-    from synref_core.study.sources import open_corpus
+    from synref_core.perception.design import with_calibration
+    from synref_core.perception.listening import require_empty, write_test
+    from synref_core.perception.raters import RATE
+    from synref_core.perception.stimuli import build_sessions, plan_sessions, with_words
+    from synref_core.references.voices import family
+    from synref_core.settings import Perception, load_study
+    from synref_core.simulation.speech import open_corpus
 
     study, out = load_study(arguments.study), Path(arguments.out).expanduser().absolute()
     if arguments.listeners is not None:

@@ -29,9 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from synref_core import parallel
-    from synref_core.api.classify import predict
-    from synref_core.api.inputs import recordings
-    from synref_core.report.spreadsheet import csv_bytes
+    from synref_core.corpus.inputs import recordings
+    from synref_core.corpus.tables import csv_bytes
+    from synref_core.systems.tasks import predict
 
     files, texts = arguments.audio, arguments.text or [""]
     if not any(Path(name).suffix.lower() in _TABLES for name in files):

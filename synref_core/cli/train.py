@@ -3,7 +3,7 @@
 import argparse
 
 from synref_core.cli import options
-from synref_core.cli.outputs import writable_file
+from synref_core.cli.options import writable_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,8 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from synref_core import parallel
-    from synref_core.api.classify import train
     from synref_core.systems.model import is_model
+    from synref_core.systems.tasks import train
 
     out = writable_file(arguments.out, is_model)
     parallel.configure(arguments.jobs)

@@ -15,7 +15,7 @@ from scipy import fft, ndimage
 
 from synref_core.corpus.audio import SAMPLE_RATE
 from synref_core.corpus.utterance import Utterance
-from synref_core.parallel import spread
+from synref_core.parallel import parallel_map
 
 MIN_CORRELATION = 0.7
 SYLLABLE, MIN_FOR_SYLLABLE = 0.4, 0.9  # seconds, and correlation: two steady vowels can be alike
@@ -78,7 +78,7 @@ def near_copies(
         return np.empty((0, 2), int)
     found = _candidates(np.unique(speakers, return_inverse=True)[1], marks)
     work = [(clips[match.one], clips[match.other], match) for match in found]
-    same = spread(_is_copy, work, label="Comparing audio")
+    same = parallel_map(_is_copy, work, label="Comparing audio")
     return np.array([match[:2] for match in found], int).reshape(-1, 2)[np.array(same, bool)]
 
 

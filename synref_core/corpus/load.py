@@ -3,20 +3,17 @@
 from dataclasses import replace
 from pathlib import Path
 
+from synref_core import settings as sources
 from synref_core.corpus.crema_d import read_crema_d
-from synref_core.corpus.iemocap import read_iemocap
 from synref_core.corpus.librispeech import read_librispeech
+from synref_core.corpus.licensed import read_iemocap, read_semaine, read_susas, read_wsj
 from synref_core.corpus.manifest import read_manifest
 from synref_core.corpus.screening import Screened, screen
-from synref_core.corpus.semaine import read_semaine
-from synref_core.corpus.susas import read_susas
 from synref_core.corpus.tables import to_numbers
 from synref_core.corpus.traces import DIMENSIONS
 from synref_core.corpus.transcribe import transcribe
 from synref_core.corpus.utterance import Corpus
-from synref_core.corpus.wsj import read_wsj
 from synref_core.errors import SynrefError
-from synref_core.settings import corpus as sources
 
 _LABELS = ["emotion", *DIMENSIONS]  # that a study uses
 

@@ -21,13 +21,11 @@ from synref_core.corpus.tables import (
     to_numbers,
     to_unit_scale,
 )
-from synref_core.corpus.textgrid import read_textgrid
-from synref_core.corpus.traces import DIMENSIONS, traces_of
-from synref_core.corpus.turn_means import turn_means
+from synref_core.corpus.traces import DIMENSIONS, traces_of, turn_means
 from synref_core.corpus.utterance import Corpus, exclusions, make_table
-from synref_core.corpus.word_times import name_unknown_words, spoken_times, within
+from synref_core.corpus.word_times import name_unknown_words, read_textgrid, spoken_times, within
 from synref_core.errors import SynrefError, UtteranceError
-from synref_core.settings.corpus import Traces
+from synref_core.settings import Traces
 
 MAX_ROWS = 500_000
 

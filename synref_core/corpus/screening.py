@@ -8,12 +8,13 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from synref_core.cache import Arrays, cached, digest, versions
+from synref_core.cache import Arrays, cached, versions
 from synref_core.corpus.activity import require_speech
 from synref_core.corpus.copies import landmarks, near_copies
 from synref_core.corpus.text import normalise
 from synref_core.corpus.utterance import Corpus, Utterance, exclusions, map_utterances, utterances
 from synref_core.errors import UtteranceError
+from synref_core.fingerprint import digest
 
 # Columns that are not labels, so that a kept copy has its own.
 _BOOKKEEPING = (

@@ -9,9 +9,9 @@
 | `text` | The transcript as given; empty if there is none |
 | `words` | A tuple of `Word`, timed from `start`, or None to have them aligned |
 
-Optional: `channel` (from 1; NaN to mix them), `emotion` (text), `sex` (`female` or `male`), `arousal` and
-`valence` (-1 to 1), `recognised` (the text came from a recogniser), and any columns of the
-corpus's own.
+Optional: `channel` (from 1; NaN to mix them), `emotion` (text), `sex` (`female` or `male`),
+`arousal` and `valence` (-1 to 1), `recognised` (the text came from a recogniser), and any columns
+of the corpus's own.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -21,10 +21,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from synref_core.cache import digest, file_digest
+from synref_core.cache import file_digest
 from synref_core.corpus.audio import read_audio, read_sound
 from synref_core.errors import UtteranceError
-from synref_core.parallel import spread
+from synref_core.fingerprint import digest
+from synref_core.parallel import parallel_map
 
 Value = TypeVar("Value")
 
@@ -131,7 +132,7 @@ def map_utterances(
     `each` holds one more argument for every row, which is passed after the utterance.
     """
     items = list(zip(utterances(table), *([] if each is None else [each]), strict=True))
-    results = spread(_attempt, items, work, *shared, label=label, timeout=HUNG)
+    results = parallel_map(_attempt, items, work, *shared, label=label, timeout=HUNG)
     succeeded = np.array([not isinstance(result, UtteranceError) for result in results], bool)
     return Batch(
         table[succeeded].reset_index(drop=True),

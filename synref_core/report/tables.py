@@ -1,4 +1,4 @@
-"""Result tables as text, HTML and Markdown."""
+"""Result tables as text, HTML, Markdown and LaTeX, and the papers' own as printed."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,6 +8,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from synref_core.evaluation.intervals import Estimate
+from synref_core.paths import project_file
 
 _NUMBER = re.compile(r"[-+\d., \[\]]+")
 _VERDICTS = ("supported", "contradicted")
@@ -26,14 +27,36 @@ def beside(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     )
 
 
-def as_text(table: pd.DataFrame, digits: int = 1) -> pd.DataFrame:
-    """Format every cell. A named index becomes the first columns."""
+def as_text(table: pd.DataFrame, digits: int | Mapping[str, int] = 1) -> pd.DataFrame:
+    """Format every cell. `digits` may be given for the columns whose names end in certain ways."""
+    flat = _flat(table).astype(object)
+    by_ending = digits if isinstance(digits, Mapping) else {"": digits}
+    for place, name in enumerate(flat):
+        own = next((n for ending, n in by_ending.items() if name.endswith(ending)), 1)
+        flat.isetitem(place, [_cell(value, own) for value in flat.iloc[:, place]])
+    return flat
+
+
+def as_numbers(table: pd.DataFrame) -> pd.DataFrame:
+    """Give a column of estimates two more, `<name> ci_low` and `<name> ci_high`."""
+    columns = []
+    for name, cells in _flat(table).items():
+        columns.append(cells.map(lambda x: x.value if isinstance(x, Estimate) else x))
+        if any(isinstance(cell, Estimate) for cell in cells):
+            ends = [getattr(cell, "interval", (None, None)) for cell in cells]
+            names = [f"{name} ci_low", f"{name} ci_high"]
+            columns.append(pd.DataFrame(ends, columns=names, dtype=float))
+    return pd.concat(columns, axis=1).infer_objects()
+
+
+def _flat(table: pd.DataFrame) -> pd.DataFrame:
+    """A named index becomes the first columns."""
     flat = table.reset_index(drop=not any(table.index.names))
     flat.columns = [
         " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
         for name in flat.columns
     ]
-    return flat.astype(object).map(_cell, digits=digits)
+    return flat
 
 
 def table_cells(caption: str, text: pd.DataFrame) -> dict[str, Any]:
@@ -67,5 +90,66 @@ def _cell(value: Any, digits: int) -> str:
     return f"{value:.{digits}f}" if isinstance(value, float | Estimate) else str(value)
 
 
-def with_p_values(table: pd.DataFrame, p_values: pd.DataFrame) -> pd.DataFrame:
-    return beside({"": table, "p": p_values.map("{:.3f}".format, na_action="ignore")})
+_ROWS = 28  # of one float; a longer table continues in another
+_CHARACTERS = 40  # of one column; longer text wraps
+_ESCAPES = str.maketrans(
+    {
+        **{sign: rf"\{sign}" for sign in "&%$#{}"},
+        **{sign: f"${sign}$" for sign in "<>|"},
+        **{sign: f"{{{sign}}}" for sign in "[*"},  # which would join the \\ that ends a row
+        "_": r"\_\allowbreak{}",
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "–": "--",
+        "Δ": r"$\Delta$",
+        "≤": r"$\leq$",
+    }
+)
+_MINUS = re.compile(r"(?<![\w)-])-(?=\d)")
+_FLOAT = r"""\begin{table}
+\centering\small
+%(caption)s
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%%
+\begin{tabular}{%(layout)s}
+\toprule
+%(head)s\midrule
+%(body)s\bottomrule
+\end{tabular}}
+\end{table}
+"""
+
+
+def table_latex(caption: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    layout = "".join(_column(name, [row[i] for row in rows]) for i, name in enumerate(columns))
+    text = "% Needs \\usepackage{array,booktabs,graphicx}\n"
+    heading = rf"\caption{{{_escape(caption)}}}"
+    for first in range(0, len(rows), _ROWS):
+        body = "".join(map(_row, rows[first : first + _ROWS]))
+        text += _FLOAT % {"caption": heading, "layout": layout, "head": _row(columns), "body": body}
+        heading = r"\addtocounter{table}{-1}\caption[]{Continued.}"
+    return text
+
+
+def _column(name: str, cells: Sequence[str]) -> str:
+    """As wide as its cells: a heading that is longer wraps."""
+    width = max(map(len, [*cells, *name.split()]))
+    if len(name) <= width <= _CHARACTERS:
+        return "l"
+    ems = 0.5 * min(width, _CHARACTERS) + 0.8  # with room for capitals
+    return rf">{{\raggedright\arraybackslash}}p{{{ems:.1f}em}}"
+
+
+def _row(cells: Sequence[str]) -> str:
+    return " & ".join(map(_escape, cells)) + " \\\\\n"
+
+
+def _escape(text: str) -> str:
+    return _MINUS.sub("$-$", text.translate(_ESCAPES))
+
+
+def published(name: str, index_columns: int = 1) -> pd.DataFrame:
+    """Read `params/published/<name>.csv`, indexed by its first columns."""
+    return pd.read_csv(
+        project_file(f"params/published/{name}.csv"), index_col=list(range(index_columns))
+    )

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
-from synref_core.analysis.traces import RATE, hold_over_turns
 from synref_core.corpus.traces import DIMENSIONS
+from synref_core.perception.raters import RATE, hold_over_turns
 
 # How much of a turn's planted emotion each condition carries. Aligned speech gets some, so that
 # an analysis which mixed the conditions up would show it.

@@ -1,6 +1,5 @@
-"""Install the voices and extras that a study names: `python -m synref_core.study.install STUDY`."""
+"""Install the voices and extras that a study names."""
 
-import argparse
 import os
 import shutil
 import subprocess
@@ -10,10 +9,10 @@ from pathlib import Path
 
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra
 from synref_core.errors import MissingVoiceError, SynrefError
-from synref_core.reference.voices import Voice, named_voices
-from synref_core.reference.voices.engine import PREFIX
-from synref_core.settings import load_study
-from synref_core.simulation.corpus import SOURCE_VOICES
+from synref_core.references.voices import Voice, named_voices
+from synref_core.references.voices.engine import PREFIX
+from synref_core.settings import Study
+from synref_core.simulation.speech import SOURCE_VOICES
 
 
 def install_voices(voices: tuple[Voice, ...]) -> None:
@@ -63,23 +62,9 @@ def install_neural_extra() -> None:
         raise SynrefError(f"The study names a neural model: remove it, or {INSTALL}.")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", nargs="?")
-    parser.add_argument("--voices", help="a family to install, in place of a study's needs")
-    arguments = parser.parse_args()
-    try:
-        if arguments.voices:
-            return install_voices(named_voices(arguments.voices))
-        study = load_study(arguments.study)
-        sources = named_voices(SOURCE_VOICES) if study.simulated else ()
-        install_voices(named_voices(study.references.voices) + sources)
-        sections = study.beyond, study.corpus, study.neutral
-        if study.beyond.encoder or any(getattr(one, "recogniser", None) for one in sections):
-            install_neural_extra()
-    except SynrefError as error:
-        sys.exit(f"synref: {error}")
-
-
-if __name__ == "__main__":
-    main()
+def install_study(study: Study) -> None:
+    sources = named_voices(SOURCE_VOICES) if study.simulated else ()
+    install_voices(named_voices(study.references.voices) + sources)
+    sections = study.beyond, study.corpus, study.neutral
+    if study.beyond.encoder or any(getattr(one, "recogniser", None) for one in sections):
+        install_neural_extra()

@@ -1,6 +1,5 @@
-"""Open a study's notebooks in JupyterLab: `python -m synref_core.study.lab STUDY`."""
+"""Open a study's notebooks in JupyterLab, as copies that cannot change its results."""
 
-import argparse
 import os
 import sys
 from pathlib import Path
@@ -8,50 +7,40 @@ from pathlib import Path
 import nbformat
 from nbformat.sign import NotebookNotary
 
-from synref_core.errors import SynrefError
-from synref_core.paths import data_folder, replacing, results_folder
-from synref_core.settings import load_study
+from synref_core.paths import data_folder, replacing
+from synref_core.study.execute import with_parameters
 
 
-def working_copies(out: Path) -> Path:
-    """Copy a run's notebooks, results and all, to where no later run overwrites them.
+def working_copies(study: str, out: Path) -> Path:
+    """Copy each notebook, with its results if it has run, into a folder beside `out`.
 
-    Returns the folder to open, which holds the sources if the study has not been run.
+    A copy that is there already is the reader's, and stays.
     """
-    for executed in out.glob("notebooks/*.ipynb"):
-        copy = out / "lab" / executed.name
-        if copy.exists():
-            continue
-        notebook = nbformat.read(executed, 4)
-        run = notebook.metadata.get("papermill", {})
-        if not run.get("end_time") or run.get("exception"):
-            continue
-        for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
-            # Spent progress bars would show as red boxes.
-            cell.outputs = [one for one in cell.outputs if one.get("name") != "stderr"]
-        NotebookNotary().sign(notebook)  # or JupyterLab would hide the audio and the controls
-        with replacing(copy) as scratch:
-            nbformat.write(notebook, scratch)
-    return out / "lab" if (out / "lab").is_dir() else Path("notebooks").absolute()
+    folder = out.with_name(f"{out.name}-lab")
+    for source in Path("notebooks").glob("*.ipynb"):
+        copy, executed = folder / source.name, out / "notebooks" / source.name
+        notebook = blank = with_parameters(source, {"study": study})
+        if executed.exists():
+            found = nbformat.read(executed, 4)
+            run = found.metadata.get("papermill", {})
+            notebook = found if run.get("end_time") and not run.get("exception") else blank
+        if not copy.exists() or nbformat.read(copy, 4) == blank:
+            NotebookNotary().sign(notebook)  # or JupyterLab would hide the audio and the controls
+            with replacing(copy) as scratch:
+                nbformat.write(notebook, scratch)
+    return folder
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study")
-    parser.add_argument("--out", default="")
-    arguments = parser.parse_args()
-    try:
-        folder = working_copies(results_folder(load_study(arguments.study).name, arguments.out))
-    except SynrefError as error:
-        sys.exit(f"synref: {error}")
-    project = Path.cwd()
+def open_lab(study: str, out: Path) -> None:
+    folder, project = working_copies(study, out), Path.cwd()
     root = project if folder.is_relative_to(project) else folder
+    os.environ.pop("SYNREF_OUT", None)
     os.environ.update(
-        SYNREF_PROJECT=str(project), SYNREF_DATA=str(data_folder()), JUPYTER_PREFER_ENV_PATH="1"
+        SYNREF_PROJECT=str(project),
+        SYNREF_DATA=str(data_folder()),
+        SYNREF_RESULTS=str(out),
+        JUPYTER_PREFER_ENV_PATH="1",
+        PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",  # for `synref`
     )
-    start = f"--FileContentsManager.preferred_dir={folder.relative_to(root)}"
-    os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", start, f"--notebook-dir={root}"])
-
-
-if __name__ == "__main__":
-    main()
+    first = str(min(folder.glob("[0-9]*.ipynb")))
+    os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", first, f"--notebook-dir={root}"])

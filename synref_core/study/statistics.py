@@ -1,24 +1,22 @@
-"""Refit what the package ships from LibriSpeech: `python -m synref_core.study.statistics`."""
+"""Refit what the package ships from LibriSpeech: `make statistics`."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from synref_core.analysis.cues import Measures, Track, measure, tracks
-from synref_core.analysis.deviation import SHIPPED, Neutral
 from synref_core.corpus.load import load_corpus
 from synref_core.corpus.utterance import Utterance, map_utterances
 from synref_core.defaults import VOICES
-from synref_core.features.contours import contrast_contours, recording_contours
-from synref_core.features.neutral import SHIPPED_PRIOR
-from synref_core.features.normalise import global_covariance
-from synref_core.features.summaries import SHIPPED_BASIS, fit_basis
 from synref_core.paths import data_folder
-from synref_core.reference.family import prepare, timed_words
-from synref_core.reference.voices import Voice, family
-from synref_core.settings.corpus import LibriSpeech
-from synref_core.settings.method import Whitening
+from synref_core.references.family import prepare, timed_words
+from synref_core.references.voices import Voice, family
+from synref_core.settings import LibriSpeech, Whitening
+from synref_core.systems.contrast.cues import Measures, Track, measure, tracks
+from synref_core.systems.contrast.deviation import SHIPPED, Neutral
+from synref_core.systems.summaries import SHIPPED_BASIS, fit_basis
+from synref_core.whitening.contours import contrast_contours, recording_contours
+from synref_core.whitening.normalise import SHIPPED_PRIOR, global_covariance
 
 
 def refit() -> None:
@@ -41,7 +39,3 @@ def fit_neutral(table: pd.DataFrame, voices: Sequence[Voice]) -> Neutral:
 def _cues(utterance: Utterance, voices: Sequence[Voice]) -> tuple[Measures, dict[str, Track]]:
     contrast = contrast_contours(utterance, voices, "frames")
     return measure(contrast, timed_words(utterance)), tracks(contrast)
-
-
-if __name__ == "__main__":
-    refit()

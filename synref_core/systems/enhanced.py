@@ -1,154 +1,120 @@
-"""Our own systems: `enhanced`, and `neural`, which adds a frozen encoder to it."""
+"""The blocks of features that the `enhanced` and `neural` systems use.
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+The references serve twice. *Unaligned*, they are summarised just as the recording is, which says
+what the words alone do to each feature (`expected:<block>`). *Aligned*, they give the blocks
+`agreement`, `residual` and `timing`.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
-import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from scipy.signal import lfilter
 
-from synref_core.cache import Arrays
-from synref_core.corpus.utterance import Batch, Utterance, map_utterances
-from synref_core.evaluation.kernel import KernelRidge, fit_kernel_ridge
-from synref_core.features.encoder import encoder_blocks
-from synref_core.features.enhanced import EXPECTED, as_records, own_blocks, reference_blocks
-from synref_core.parallel import release_workers
-from synref_core.reference.family import prepare
-from synref_core.reference.voices import Voice, family
-from synref_core.systems.system import Setup
+from synref_core import cache
+from synref_core.corpus.audio import HOP
+from synref_core.corpus.utterance import Utterance
+from synref_core.references.family import build_family, sentence_of, spans_of, timed_words
+from synref_core.references.speech import Speech, speak
+from synref_core.references.voices import Sentence, Voice
+from synref_core.supervectors.prosody import prosody_track, track_prosody
+from synref_core.systems import summaries
+from synref_core.whitening import smile
+from synref_core.whitening.contours import (
+    Contrast,
+    contrast_key,
+    recording_contours,
+    reference_arrays,
+)
+from synref_core.whitening.features import baseline_features
 
-# Each block's say in the distance between two utterances.
-_WEIGHTS = {
-    **{"compare": 2.0, "probes": 2.0, "statistics": 1.0, "prosody": 1.0},
-    **{"agreement": 0.5, "residual": 0.5, "timing": 0.2},
-    **{"encoder": 9.0, "encoder_spread": 3.0},
-}
-_AT_ONCE = 32  # utterances, which keeps their scores in the processor's cache
-
-
-def describe_enhanced(table: pd.DataFrame, setup: Setup, encoder: str = "") -> Batch[np.void]:
-    voices = family(setup.voices)
-    prepare(table, voices)
-    warp = setup.warp or "frames"
-    batch = map_utterances(_describe, table, voices, warp, encoder, label="Features")
-    if encoder:
-        release_workers()
-    return batch
+EXPECTED = "expected:"
+ALIGNED = ("agreement", "residual", "timing")
+_MARGIN = 35  # frames of quiet on each side of a voice's words
+_REFERENCE_GAIN = 0.6  # natural contours follow the voices' only in part
 
 
-def describe_neural(table: pd.DataFrame, setup: Setup) -> Batch[np.void]:
-    return describe_enhanced(table, setup, setup.encoder)
+def own_blocks(utterance: Utterance) -> cache.Arrays:
+    """What needs no reference."""
+    return cache.cached(
+        "summaries",
+        (contrast_key(utterance, (), ""), summaries.basis_key()),
+        lambda: _summarise(
+            recording_contours(utterance),
+            spans_of(timed_words(utterance)),
+            baseline_features(utterance),
+            prosody_track(utterance),
+        ),
+    )
 
 
-def _describe(utterance: Utterance, voices: Sequence[Voice], warp: str, encoder: str) -> np.void:
-    blocks = own_blocks(utterance) | reference_blocks(utterance, voices, warp)
-    if encoder:
-        blocks |= encoder_blocks(utterance, voices, encoder)
-    return as_records(blocks).reshape(1)[0]
+def reference_blocks(utterance: Utterance, voices: Sequence[Voice], warp: str) -> cache.Arrays:
+    def compute() -> cache.Arrays:
+        recording = recording_contours(utterance)
+        arrays = reference_arrays(build_family(utterance, voices), warp, len(recording))
+        return aligned_blocks(Contrast(recording, **arrays))
+
+    key = contrast_key(utterance, voices, warp), summaries.basis_key()
+    aligned = cache.cached("aligned", key, compute)
+    return aligned | expected_blocks(tuple(voices), sentence_of(utterance))
 
 
-class _Scaling(NamedTuple):
-    """Takes a block to robust standard scores, less the part that its references predict."""
-
-    centre: np.ndarray
-    spread: np.ndarray
-    expected_centre: np.ndarray
-    expected_gain: np.ndarray
-    final_spread: np.ndarray
-
-    @classmethod
-    def fit(cls, own: np.ndarray, expected: np.ndarray | None) -> "_Scaling":
-        sample = own[:: -(-len(own) // 600)]
-        known = np.where(np.isnan(sample).all(axis=0), 0, sample)
-        ranks = np.outer([0, 0.16, 0.5, 0.84, 1], np.isfinite(known).sum(axis=0) - 1).round()
-        least, low, centre, high, most = np.take_along_axis(np.sort(known, 0), ranks.astype(int), 0)
-        spread = np.select([high > low, most > least], [high - low, most - least], np.inf) / 2
-        zeros = np.zeros_like(centre)
-        scaling = cls(centre, spread, zeros, zeros, zeros + 1)
-        if expected is not None:
-            scores, predicted = scaling.score(own), scaling.score(expected)
-            scaling = scaling._replace(expected_centre=predicted.mean(axis=0))
-            # A feature that swings widely between the voices' sentences is partly their noise.
-            trust = (1 + predicted.var(axis=0)) ** -0.5
-            predicted = (predicted - scaling.expected_centre) * trust
-            slope = np.vdot(scores, predicted) / (np.vdot(predicted, predicted) + 1e-3 * own.size)
-            scaling = scaling._replace(expected_gain=trust * slope.clip(0, 1))
-            expected = expected[:: -(-len(own) // 600)]
-        return scaling._replace(final_spread=scaling.apply(sample, expected).std(axis=0) + 0.1)
-
-    def score(self, values: np.ndarray) -> np.ndarray:
-        scores = values - self.centre
-        with np.errstate(over="ignore"):
-            scores /= self.spread
-        scores.clip(-1e4, 1e4, out=scores)
-        scores[np.isnan(scores)] = 0  # undefined, so typical
-        scores /= np.sqrt(1 + scores**2 / 9)  # outliers level off at 3
-        return scores
-
-    def apply(self, own: np.ndarray, expected: np.ndarray | None) -> np.ndarray:
-        scores = self.score(own)
-        if expected is not None:
-            scores -= self.expected_gain * (self.score(expected) - self.expected_centre)
-        return scores / self.final_spread
+def aligned_blocks(contrast: Contrast) -> cache.Arrays:
+    part = summaries.spoken_part(contrast.spans, len(contrast.recording))
+    frames = summaries.standard_frames(contrast.recording)[part]
+    reference = np.mean([summaries.standard_frames(x[part]) for x in contrast.references], axis=0)
+    voiced = frames[:, summaries.VOICED] > 0
+    return {
+        "agreement": summaries.agreement(frames, reference),
+        "residual": summaries.statistics(frames - _REFERENCE_GAIN * reference, voiced),
+        "timing": summaries.timing(contrast.spans, contrast.durations, contrast.rate),
+    }
 
 
-class BlockKernel(ClassifierMixin, BaseEstimator):
-    """Kernel ridge on records of feature blocks, each scaled robustly and then weighed.
+@lru_cache(maxsize=256)
+def expected_blocks(voices: tuple[Voice, ...], words: Sentence) -> cache.Arrays:
+    def of_voice(voice: Voice) -> cache.Arrays:
+        libraries = cache.versions("opensmile", "praat-parselmouth")
+        key = voice.id, voice.version, words, libraries, summaries.basis_key()
+        return cache.cached("expected", key, lambda: _summarise_voice(speak(voice, words)))
 
-    Where a block has an `expected:` twin, what that predicts of it is subtracted first.
-    """
+    return typical([of_voice(voice) for voice in voices])
 
-    def fit(self, X: Sequence[np.void], y: Any, speakers: Any) -> Self:
-        records = np.asarray(X)
-        self.classes_, codes = np.unique(np.asarray(y, str), return_inverse=True)
-        self.fields_ = sorted(records.dtype.names or ())
-        self.scalings_ = {name: _Scaling.fit(*pair) for name, pair in self._pairs(records).items()}
-        self.ridge_ = fit_kernel_ridge(self._rows(records), codes, np.asarray(speakers))
-        return self
 
-    def decision_function(self, X: Sequence[np.void]) -> np.ndarray:
-        return self.ridge_.scores(self._rows(np.asarray(X)))
+def typical(members: Sequence[cache.Arrays]) -> cache.Arrays:
+    """The median of a family's summaries, under the names of expected blocks."""
+    return {
+        EXPECTED + name: np.median([one[name] for one in members], axis=0) for name in members[0]
+    }
 
-    def predict(self, X: Sequence[np.void]) -> np.ndarray:
-        return self.classes_[self.decision_function(X).argmax(axis=1)]
 
-    def to_arrays(self) -> Arrays:
-        arrays = {"classes": self.classes_, "fields": np.array(self.fields_)}
-        for name, scaling in self.scalings_.items():
-            arrays |= {f"{name}_{part}": values for part, values in scaling._asdict().items()}
-        return arrays | self.ridge_._asdict()
+def in_a_room(speech: Speech) -> np.ndarray:
+    """The voice's words over a low rumble: clean silence makes features unlike any recording's."""
+    samples = np.pad(
+        speech.clean[speech.spans[0, 0] * HOP : speech.spans[-1, 1] * HOP], _MARGIN * HOP
+    )
+    rumble = lfilter([1.2e-3], [1, -0.97], np.random.default_rng(0).standard_normal(len(samples)))
+    return (samples + rumble).astype(np.float32)
 
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        model = cls()
-        model.classes_, model.fields_ = arrays["classes"], arrays["fields"].tolist()
-        model.scalings_ = {
-            name: _Scaling._make(arrays[f"{name}_{part}"] for part in _Scaling._fields)
-            for name in model.fields_
-            if not name.startswith(EXPECTED)
-        }
-        model.ridge_ = KernelRidge._make(arrays[name] for name in KernelRidge._fields)
-        return model
 
-    def _pairs(self, records: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray | None]]:
-        return {
-            name: (
-                records[name],
-                records[EXPECTED + name] if EXPECTED + name in self.fields_ else None,
-            )
-            for name in self.fields_
-            if not name.startswith(EXPECTED)
-        }
+def without_references(names: Iterable[str]) -> list[str]:
+    """The names of the blocks that describe the recording alone."""
+    return [name for name in names if name not in ALIGNED and not name.startswith(EXPECTED)]
 
-    def _rows(self, records: np.ndarray) -> np.ndarray:
-        total = sum(_WEIGHTS[name] for name in self.scalings_)
-        rows = np.empty((len(records), sum(len(s.centre) for s in self.scalings_.values())), "f4")
-        for first in range(0, len(rows), _AT_ONCE):
-            some = slice(first, first + _AT_ONCE)
-            blocks = [
-                self.scalings_[name].apply(own, expected)
-                * (_WEIGHTS[name] / total / own.shape[1]) ** 0.5
-                for name, (own, expected) in self._pairs(records[some]).items()
-            ]
-            rows[some] = np.hstack(blocks)
-        return rows
+
+def _summarise_voice(speech: Speech) -> cache.Arrays:
+    samples = in_a_room(speech)
+    contours, spans = smile.contours(samples), speech.spans - speech.spans[0, 0] + _MARGIN
+    return _summarise(contours, spans, smile.functionals(contours), track_prosody(samples))
+
+
+def _summarise(
+    contours: np.ndarray, spans: np.ndarray, compare: np.ndarray, track: np.ndarray
+) -> cache.Arrays:
+    frames = summaries.standard_frames(contours)[summaries.spoken_part(spans, len(contours))]
+    return {
+        "compare": compare,
+        "statistics": summaries.statistics(frames, frames[:, summaries.VOICED] > 0),
+        "probes": summaries.probes(frames),
+        "prosody": summaries.prosody(track),
+    }

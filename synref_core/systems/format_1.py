@@ -8,15 +8,14 @@ import pandas as pd
 from synref_core.cache import Arrays
 from synref_core.corpus.audio import SAMPLE_RATE
 from synref_core.corpus.silence import SHORTEST
-from synref_core.corpus.utterance import Batch, Utterance, map_utterances
-from synref_core.features import smile
-from synref_core.features.contours import contrast_contours
-from synref_core.features.extract import Method, baseline_features, summarise
-from synref_core.features.normalise import Normaliser, bridge_unvoiced, observed_values
-from synref_core.reference.family import prepare
-from synref_core.systems.compare import default_method
-from synref_core.systems.registry import SYSTEMS
-from synref_core.systems.system import Setup
+from synref_core.corpus.utterance import Utterance, map_utterances
+from synref_core.evaluation.blocks import Blocks
+from synref_core.references.family import prepare
+from synref_core.systems.named import SYSTEMS, Setup, default_method
+from synref_core.whitening import smile
+from synref_core.whitening.contours import contrast_contours
+from synref_core.whitening.features import Method, baseline_features, summarise
+from synref_core.whitening.normalise import Normaliser, bridge_unvoiced, observed_values
 
 
 def with_limits(arrays: Arrays) -> Arrays:
@@ -25,7 +24,7 @@ def with_limits(arrays: Arrays) -> Arrays:
     return dict.fromkeys(("limits", "baseline_limits", "supervector_limits"), unlimited) | arrays
 
 
-def describe(system: str, table: pd.DataFrame, setup: Setup) -> Batch:
+def describe(system: str, table: pd.DataFrame, setup: Setup) -> Blocks:
     """They were trained on uncut audio, so a clip with next to no digital silence stays uncut."""
     clips = map_utterances(_hardly_silent, table, label="Reading audio")
     whole = clips.table["id"][np.array(clips.values, bool)]
@@ -34,7 +33,7 @@ def describe(system: str, table: pd.DataFrame, setup: Setup) -> Batch:
         return SYSTEMS[system].describe(table, setup)
     method = default_method(setup)
     prepare(table, method.voices)
-    return map_utterances(_whitening, table, method, label="References")
+    return Blocks.from_batch(map_utterances(_whitening, table, method, label="References"))
 
 
 def _hardly_silent(utterance: Utterance) -> bool:
@@ -42,7 +41,7 @@ def _hardly_silent(utterance: Utterance) -> bool:
     return np.diff([0, *utterance.sounding().ravel(), length])[::2].max() < SHORTEST
 
 
-def _whitening(utterance: Utterance, method: Method) -> np.ndarray:
+def _whitening(utterance: Utterance, method: Method) -> Arrays:
     """Whole windows were whitened, and then zeroed and cut as if their components were frames."""
     contrast = contrast_contours(utterance, method.voices, method.warp)
     signals = np.stack([bridge_unvoiced(one) for one in (contrast.recording, *contrast.references)])
@@ -51,4 +50,4 @@ def _whitening(utterance: Utterance, method: Method) -> np.ndarray:
     whitened = Normaliser(filled[0], filled[1:], method.prior, method.alpha).whitening()[:n_frames]
     aligned = smile.functionals(np.where(observed_values(contrast.recording), whitened, 0))
     rate = summarise(contrast, method, ["rate"])["rate"]
-    return np.concatenate([aligned, rate, baseline_features(utterance)])
+    return {"whitening": aligned, "rate": rate, "baseline": baseline_features(utterance)}

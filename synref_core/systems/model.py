@@ -11,21 +11,32 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
 from synref_core import __version__
 from synref_core.corpus.utterance import Batch
 from synref_core.errors import MissingVoiceError, SynrefError
+from synref_core.evaluation.validation import transform
 from synref_core.paths import replacing
-from synref_core.reference.voices import family
-from synref_core.settings.section import Section
+from synref_core.references.voices import family
+from synref_core.settings import Section
 from synref_core.systems import format_1
-from synref_core.systems.registry import SYSTEMS
-from synref_core.systems.system import Classifier, Setup
+from synref_core.systems.kernel import KernelClassifier
+from synref_core.systems.named import SYSTEMS, Setup
+from synref_core.whitening.selection import TwoStepSelector
+from synref_core.whitening.svm import BalancedSVM
 
 FORMAT, FORMAT_VERSION = "synref-model", 2
 MAX_BYTES = 1_000_000_000  # unpacked
 
 _CARD = "model.json"
+# The fitted attributes to store, of the steps that have no `to_arrays` and `load_arrays`.
+_FITTED = {
+    TwoStepSelector: ("selected",),
+    BalancedSVM: ("classes", "weights", "offsets", "limits"),
+    KernelClassifier: ("classes", "landmarks", "weights"),
+}
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),  # of the archive
     *(LookupError, ValueError, TypeError, MemoryError),  # of what it holds
@@ -50,25 +61,25 @@ class Card(Section):
 @dataclass
 class Model:
     card: Card
-    classifier: Classifier
+    pipeline: Pipeline
 
     def scores(self, table: pd.DataFrame) -> Batch[np.ndarray]:
-        """A score for each of `classifier.classes_`, for each row that can be described."""
+        """A score for each of `pipeline.classes_`, for each row that can be described."""
         if self.card.format_version == 1:
-            batch = format_1.describe(self.card.system, table, self.card.setup)
+            blocks = format_1.describe(self.card.system, table, self.card.setup)
         else:
-            batch = SYSTEMS[self.card.system].describe(table, self.card.setup)
-        if not batch.values:
-            return batch
+            blocks = SYSTEMS[self.card.system].describe(table, self.card.setup)
+        if not len(blocks):
+            return Batch(blocks.table, [], blocks.excluded)
         try:
-            scores = self.classifier.decision_function(batch.values)
+            scores = self.pipeline[-1].class_scores(transform(self.pipeline, blocks))
             if scores.shape[1] != len(self.card.classes) or not np.isfinite(scores).all():
                 raise ValueError("not one finite score for each class")
-        except (IndexError, ValueError) as error:
+        except (IndexError, ValueError, SynrefError) as error:
             raise SynrefError(
                 f"The model's arrays do not fit the system `{self.card.system}`. Train it again."
             ) from error
-        return Batch(batch.table, list(scores), batch.excluded)
+        return Batch(blocks.table, list(scores), blocks.excluded)
 
     def require_voices(self) -> None:
         """Stop if one of the model's voices is missing, and warn of any that has changed."""
@@ -90,7 +101,7 @@ class Model:
         """Write the model. The same model always gives the same bytes."""
         with replacing(Path(path)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
             archive.writestr(zipfile.ZipInfo(_CARD), self.card.model_dump_json(indent=1))
-            for name, values in sorted(self.classifier.to_arrays().items()):
+            for name, values in sorted(_to_arrays(self.pipeline).items()):
                 with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
                     np.save(member, values, allow_pickle=False)
 
@@ -138,10 +149,27 @@ def _read_model(archive: zipfile.ZipFile, path: Path) -> Model:
     }
     if card.format_version == 1:
         arrays = format_1.with_limits(arrays)
-    classifier = SYSTEMS[card.system].classifier.from_arrays(arrays)
-    if sorted(classifier.classes_) != sorted(card.classes):
+    pipeline = _from_arrays(SYSTEMS[card.system].pipeline, arrays)
+    if sorted(pipeline.classes_) != sorted(card.classes):
         raise ValueError("the classes of the card and of the arrays differ")
-    return Model(card, classifier)
+    return Model(card, pipeline)
+
+
+def _to_arrays(pipeline: Pipeline) -> dict[str, np.ndarray]:
+    arrays: dict[str, np.ndarray] = {}
+    for _, step in pipeline.steps:
+        arrays |= {name: getattr(step, f"{name}_") for name in _FITTED.get(type(step), ())}
+        arrays |= step.to_arrays() if hasattr(step, "to_arrays") else {}
+    return arrays
+
+
+def _from_arrays(unfitted: Pipeline, arrays: dict[str, np.ndarray]) -> Pipeline:
+    pipeline = clone(unfitted)
+    for _, step in pipeline.steps:
+        vars(step).update({f"{name}_": arrays[name] for name in _FITTED.get(type(step), ())})
+        if hasattr(step, "load_arrays"):
+            step.load_arrays(arrays)
+    return pipeline
 
 
 def _read_card(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:

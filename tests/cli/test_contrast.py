@@ -11,13 +11,13 @@ import soundfile
 from parselmouth.praat import call
 from playwright.sync_api import expect, sync_playwright
 
-from synref_core.analysis.deviation import Neutral
 from synref_core.cli import main
-from synref_core.contrast import contrast_recording
 from synref_core.corpus.audio import write_audio
-from synref_core.reference.speech import speak
-from synref_core.reference.voices import family
-from synref_core.simulation.voice import Delivery, perform
+from synref_core.references.speech import speak
+from synref_core.references.voices import family
+from synref_core.simulation.speech import Delivery, perform
+from synref_core.systems.contrast import contrast_recording
+from synref_core.systems.contrast.deviation import Neutral
 
 TEXT = "we found the yellow ladder behind the garden wall"
 VOICES = "flite:slt,flite:kal16"
@@ -38,7 +38,7 @@ def clip(tmp_path_factory):
     path = tmp_path_factory.mktemp("contrast") / "<b>é clip.wav"
     with pytest.MonkeyPatch.context() as patch:
         for name, size in {"SEMITONES": 9, "DECIBELS": 12, "STRETCH": 2}.items():
-            patch.setattr(f"synref_core.simulation.voice.SALIENT_{name}", size)
+            patch.setattr(f"synref_core.simulation.speech.SALIENT_{name}", size)
         write_audio(path, say(TEXT, PLANTED))
     return path
 
@@ -87,7 +87,7 @@ def test_a_lone_word_gets_a_page_and_no_flag(tmp_path):
 
 
 def test_recognised_text_is_marked(clip, monkeypatch, tmp_path):
-    monkeypatch.setattr("synref_core.contrast._recognise", lambda *_: TEXT)
+    monkeypatch.setattr("synref_core.systems.contrast._recognise", lambda *_: TEXT)
     page = contrast_recording(clip, voices=VOICES).save(tmp_path)
     assert "recognised automatically" in page.read_text("utf-8")
     assert pd.read_csv(tmp_path / "words.csv")["recognised"].all()
@@ -149,7 +149,7 @@ def test_added_silence_moves_the_words_with_it(clip, out, tmp_path):
 
 
 def test_speech_that_no_word_covers_is_pointed_out(clip, out, monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr("synref_core.contrast.uncovered_speech", lambda *_: [(0.1, 0.35)])
+    monkeypatch.setattr("synref_core.systems.contrast.uncovered_speech", lambda *_: [(0.1, 0.35)])
     assert contrast(clip, tmp_path) == 0
     assert "No word covers the speech at 0.10 to 0.35 s" in capsys.readouterr().err
     assert "0.10 to 0.35" in (tmp_path / "report.html").read_text("utf-8")

@@ -10,7 +10,7 @@ import pytest
 import synref_core
 from synref_core import defaults
 from synref_core.cli import COMMANDS
-from synref_core.systems.registry import SYSTEMS
+from synref_core.systems.named import SYSTEMS
 
 SYNREF = [sys.executable, "-c", "import sys, synref_core.cli as c; sys.exit(c.main())"]
 

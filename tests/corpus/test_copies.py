@@ -5,15 +5,14 @@ import pytest
 import soundfile
 import soxr
 
-from synref_core.api import inputs
-from synref_core.api.classify import predict, train
-from synref_core.corpus import copies
+from synref_core.corpus import copies, inputs
 from synref_core.corpus.crema_d import read_crema_d
 from synref_core.corpus.load import load_corpus
 from synref_core.corpus.manifest import read_manifest
 from synref_core.corpus.screening import is_spare_copy, screen
 from synref_core.corpus.utterance import Corpus
-from synref_core.settings.corpus import Manifest
+from synref_core.settings import Manifest
+from synref_core.systems.tasks import predict, train
 
 RATE = 16_000
 

@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from synref_core.paths import PARAMS, PROJECT
-from synref_core.reference.speech import speak
-from synref_core.reference.voices import family
+from synref_core.references.speech import speak
+from synref_core.references.voices import family
 from synref_core.study.execute import execute
 
 from . import trees

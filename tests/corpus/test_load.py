@@ -8,8 +8,7 @@ import pytest
 from synref_core.corpus.load import load_corpus
 from synref_core.corpus.text import normalise
 from synref_core.errors import SynrefError
-from synref_core.settings import load_study
-from synref_core.settings.corpus import Iemocap, Wsj
+from synref_core.settings import Iemocap, Wsj, load_study
 
 from . import trees
 

@@ -7,11 +7,10 @@ import pytest
 from synref_core.corpus.audio import write_audio
 from synref_core.corpus.load import load_corpus
 from synref_core.corpus.manifest import read_manifest
-from synref_core.corpus.textgrid import write_textgrid
 from synref_core.corpus.utterance import Word
+from synref_core.corpus.word_times import write_textgrid
 from synref_core.errors import SynrefError
-from synref_core.settings import load_study
-from synref_core.settings.corpus import Traces
+from synref_core.settings import Traces, load_study
 
 from .babble import babble
 

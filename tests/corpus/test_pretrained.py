@@ -7,7 +7,7 @@ import pytest
 from synref_core import defaults
 from synref_core.corpus import pretrained, transcribe
 from synref_core.errors import SynrefError
-from synref_core.features import encoder
+from synref_core.systems import encoder
 
 TINY = "openai/whisper-tiny"
 ROOT = Path(__file__).parents[2]

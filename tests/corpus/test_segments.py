@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import soundfile
 
-from synref_core.api.features import extract_features
-from synref_core.api.labels import label_columns
+from synref_core.corpus.inputs import label_columns
 from synref_core.corpus.manifest import read_manifest
 from synref_core.corpus.utterance import utterances
 from synref_core.errors import SynrefError
+from synref_core.systems.transformers import extract_features
 
 from .babble import babble
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from synref_core.corpus.silence import sounding, to_cut_clock, to_file_clock
 from synref_core.corpus.utterance import Utterance, Word
 from synref_core.errors import UtteranceError
-from synref_core.reference.family import timed_words
+from synref_core.references.family import timed_words
 
 
 def saved(folder, name, samples, rate=16_000, **fields):

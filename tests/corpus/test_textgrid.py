@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synref_core.corpus.textgrid import read_textgrid, write_textgrid
 from synref_core.corpus.utterance import Word
+from synref_core.corpus.word_times import read_textgrid, write_textgrid
 from synref_core.errors import UtteranceError
 
 SHORT_FORM = '''File type = "ooTextFile"

@@ -3,17 +3,17 @@ from difflib import SequenceMatcher
 import numpy as np
 import pytest
 
-from synref_core.api.inputs import recordings
 from synref_core.corpus import pretrained
 from synref_core.corpus import transcribe as module
 from synref_core.corpus.audio import SAMPLE_RATE, read_audio, write_audio
+from synref_core.corpus.inputs import recordings
 from synref_core.corpus.librispeech import read_librispeech
 from synref_core.corpus.load import load_corpus
 from synref_core.corpus.pretrained import has_neural_extra
 from synref_core.corpus.text import normalise
 from synref_core.corpus.transcribe import transcribe
 from synref_core.errors import SynrefError
-from synref_core.settings.corpus import Manifest
+from synref_core.settings import Manifest
 
 TINY = "openai/whisper-tiny"
 needs_whisper = pytest.mark.skipif(not has_neural_extra(), reason="needs the `neural` extra")

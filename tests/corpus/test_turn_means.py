@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synref_core.corpus.turn_means import turn_means
-from synref_core.settings.corpus import Lags
+from synref_core.corpus.traces import turn_means
+from synref_core.settings import Lags
 
 
 def trace(rater, time, value, dimension="arousal"):

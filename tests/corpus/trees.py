@@ -13,7 +13,7 @@ import soundfile
 from scipy.signal import lfilter, resample_poly
 
 from synref_core.corpus.audio import SAMPLE_RATE, to_pcm
-from synref_core.corpus.susas import STYLES
+from synref_core.corpus.licensed import STYLES
 
 from .babble import babble
 

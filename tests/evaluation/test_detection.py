@@ -5,14 +5,14 @@ from hypothesis import strategies as st
 from scipy.stats import norm, zscore
 from sklearn.metrics import roc_curve
 
-from synref_core.evaluation.detection import (
+from synref_core.evaluation.intervals import Estimate, resample_speakers
+from synref_core.evaluation.metrics import (
     det_points,
     equal_error_rates,
     mean_eer,
     relative_improvement,
     t_norm,
 )
-from synref_core.evaluation.intervals import Estimate, resample_speakers
 
 
 def roc_eer(scores, targets, weights=None):

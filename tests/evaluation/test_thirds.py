@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from synref_core.evaluation.thirds import rotations, sentence_thirds, speaker_thirds
+from synref_core.evaluation.splitters import rotations, sentence_thirds, speaker_thirds
 
 TABLE = pd.MultiIndex.from_product(
     [list("abcdef"), ["calm", "angry"], [f"sentence {n}" for n in range(6)]],

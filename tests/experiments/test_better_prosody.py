@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 from synref_core.corpus.utterance import make_table
-from synref_core.evaluation.thirds import rotations
+from synref_core.evaluation.splitters import rotations
 from synref_core.experiments.better_prosody import SYSTEM, compare, rich_rotation
 from synref_core.settings import Study
 

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from synref_core.analysis.regions import DIMENSION_TASKS
 from synref_core.corpus.utterance import Batch, exclusions
 from synref_core.evaluation.metrics import f_score
 from synref_core.experiments.binary_tasks import Bench, Trial
+from synref_core.perception.regions import DIMENSION_TASKS
 from synref_core.settings import Study
 
 STUDY = Study(

@@ -7,9 +7,8 @@ from synref_core.corpus.utterance import Utterance, Word, make_table
 from synref_core.errors import SynrefError
 from synref_core.experiments.locating import first_place, locate, locate_planted
 from synref_core.experiments.splices import CONTROL, EMOTIONAL, Splice, plan_splices
-from synref_core.settings.corpus import CremaD, Simulated
-from synref_core.settings.method import References
-from synref_core.simulation.corpus import simulate_corpus
+from synref_core.settings import CremaD, References, Simulated
+from synref_core.simulation.speech import simulate_corpus
 
 REFERENCES = References(voices=("flite:slt", "flite:kal16"))
 TAKES = make_table(

@@ -6,9 +6,8 @@ from scipy.signal import lfilter
 from synref_core.corpus.utterance import Corpus
 from synref_core.experiments import perception_model
 from synref_core.experiments.perception_clips import NEUTRAL_VERSIONS, VERSIONS, room_noise
-from synref_core.settings import Study
-from synref_core.settings.corpus import CremaD
-from synref_core.study.sources import open_corpus
+from synref_core.settings import CremaD, Study
+from synref_core.study.run import open_corpus
 
 STUDY = Study(
     name="small",

@@ -6,11 +6,10 @@ import pytest
 
 from synref_core.corpus.audio import write_audio
 from synref_core.corpus.utterance import Corpus, make_table
+from synref_core.evaluation.verdicts import listed_claims
 from synref_core.experiments import perception, perception_panel, perception_tables
-from synref_core.listening.design import CONDITIONS, assign_listeners, lay_out
-from synref_core.report.claims import listed_claims
-from synref_core.settings.method import Regions
-from synref_core.settings.perception import Perception
+from synref_core.perception.design import CONDITIONS, assign_listeners, lay_out
+from synref_core.settings import Perception, Regions
 from synref_core.simulation.raters import plant_raters, planted_emotion, simulate_traces
 
 SETTINGS = Perception(listeners=4, sessions=4)

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from synref_core.evaluation.thirds import sentence_thirds, speaker_thirds
+from synref_core.evaluation.splitters import sentence_thirds, speaker_thirds
+from synref_core.evaluation.verdicts import listed_claims
 from synref_core.experiments import supervectors as experiment
 from synref_core.experiments import supervectors_tables as tables
 from synref_core.experiments.supervectors_tables import AVERAGE
-from synref_core.report.claims import listed_claims
-from synref_core.report.published import published
+from synref_core.report.tables import published
 from synref_core.settings import Study
 
 QUICK = {"energy_ranges": [30], "mixtures": [2, 4], "relevances": [4], "svm_cs": [0.1]}

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from synref_core.report.latex import table_latex
+from synref_core.report.tables import table_latex
 
 AWKWARD = ["[1] a_b & 5 % ~^ {x} $ # <|>", "* p ≤ 0.05", "MFCC Δ", "–", "word " * 30]
 

@@ -5,9 +5,9 @@ import pytest
 
 from synref_core.errors import SynrefError
 from synref_core.paths import PROJECT
-from synref_core.report.paper import Paper
 from synref_core.settings import load_study
 from synref_core.study.execute import execute
+from synref_core.study.paper import Paper
 
 TINY = """
 corpus: {name: simulated, speakers: 3, utterances_per_speaker: 15}

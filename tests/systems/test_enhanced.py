@@ -4,15 +4,13 @@ import pytest
 from sklearn.kernel_ridge import KernelRidge
 
 from synref_core.corpus.pretrained import has_neural_extra
-from synref_core.evaluation import kernel
 from synref_core.evaluation.metrics import uar
-from synref_core.evaluation.protocol import held_out
-from synref_core.features import summaries
-from synref_core.features.enhanced import as_records
-from synref_core.systems.compare import SelectedSVM
-from synref_core.systems.enhanced import BlockKernel, describe_enhanced, describe_neural
-from synref_core.systems.system import Setup
-from synref_core.systems.validation import cross_validate
+from synref_core.evaluation.splitters import held_out
+from synref_core.evaluation.validation import cross_validate
+from synref_core.systems import kernel, summaries
+from synref_core.systems.enhanced import as_records
+from synref_core.systems.kernel import BlockKernel, describe_enhanced, describe_neural
+from synref_core.systems.named import SelectedSVM, Setup
 
 N = 360
 SPEAKERS, SENTENCES = np.arange(N) // 30, np.arange(N) % 12
@@ -83,7 +81,7 @@ def test_unvoiced_speech_has_as_many_prosodic_features_as_voiced(simulated):
 def test_the_encoder_on_thirty_seconds_is_whispers_own(simulated):
     import transformers
 
-    from synref_core.features.encoder import _pool
+    from synref_core.systems.encoder import _pool
 
     name = "openai/whisper-tiny"
     samples = np.random.default_rng(0).normal(0, 0.05, 30 * 16_000).astype(np.float32)

@@ -14,9 +14,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synref_core.api.classify import predict
 from synref_core.errors import MissingVoiceError, SynrefError
 from synref_core.systems.model import load_model
+from synref_core.systems.tasks import predict
 
 SAVED = Path(__file__).with_name("format-1")
 BASELINE = SAVED / "baseline.synref"

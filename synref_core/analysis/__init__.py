@@ -1,1 +1,0 @@
-"""Divergence ratios, rating traces and regions of the arousal-valence plane."""

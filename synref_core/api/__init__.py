@@ -1,1 +1,0 @@
-"""Whole tasks on a user's recordings, shared by the command line and the public API."""

@@ -1,0 +1,170 @@
+"""Protocols: who trains and who is tested. `a & b` keeps apart all that either keeps apart."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from synref_core.errors import SynrefError
+
+
+class Split(NamedTuple):
+    """Boolean masks over a table's rows. Development rows serve only to make choices."""
+
+    training: np.ndarray
+    test: np.ndarray
+    development: np.ndarray | None = None
+
+
+class Splitter(ABC):
+    @abstractmethod
+    def split(self, table: pd.DataFrame) -> Iterator[Split]: ...
+
+    def can_train(self, table: pd.DataFrame, labels: Any) -> bool:
+        """Whether every split leaves two classes to train on."""
+        labels = np.asarray(labels, str)
+        sizes = [len(set(labels[split.training]) - {""}) for split in self.split(table)]
+        return min(sizes, default=0) > 1
+
+    def __and__(self, other: "Splitter") -> "Splitter":
+        return Both(self, other)
+
+
+@dataclass(frozen=True)
+class Both(Splitter):
+    first: Splitter
+    second: Splitter
+
+    def split(self, table: pd.DataFrame) -> Iterator[Split]:
+        seconds = list(self.second.split(table))
+        for a in self.first.split(table):
+            for b in (b for b in seconds if (a.test & b.test).any()):
+                development = None
+                if a.development is not None or b.development is not None:
+                    masks = [s.training if s.development is None else s.development for s in (a, b)]
+                    development = masks[0] & masks[1]
+                yield Split(a.training & b.training, a.test & b.test, development)
+
+
+@dataclass(frozen=True, eq=False)
+class Folds(Splitter):
+    """Test each fold in turn. `folds` names a column, or gives each row's fold."""
+
+    folds: Any
+
+    def split(self, table: pd.DataFrame) -> Iterator[Split]:
+        folds = np.asarray(table[self.folds] if isinstance(self.folds, str) else self.folds)
+        return (Split(folds != fold, folds == fold) for fold in np.unique(folds))
+
+
+@dataclass(frozen=True)
+class SpeakerFolds(Splitter):
+    """Folds of whole speakers, with the sexes balanced; a fold for each, if they are too few."""
+
+    n_folds: int = 5
+    seed: int = 0
+
+    def split(self, table: pd.DataFrame) -> Iterator[Split]:
+        speakers = shuffled_speakers(table, self.seed)
+        n_folds = min(self.n_folds, len(speakers))
+        folds = {name: place * n_folds // len(speakers) for place, name in enumerate(speakers)}
+        return Folds(table["speaker"].map(folds).to_numpy(int)).split(table)
+
+
+@dataclass(frozen=True)
+class SentenceFolds(Splitter):
+    """Folds of whole sentences. Join it to a splitter of speakers."""
+
+    n_folds: int = 3
+    seed: int = 0
+
+    def split(self, table: pd.DataFrame) -> Iterator[Split]:
+        sentences, index = np.unique(table["sentence"].to_numpy(str), return_inverse=True)
+        order = np.random.default_rng(self.seed).permutation(len(sentences))
+        return Folds(order[index] % self.n_folds).split(table)
+
+
+@dataclass(frozen=True)
+class LeaveOneSpeakerOut(Splitter):
+    """LB19's protocol (VI): set development speakers aside, and test each other one in turn.
+
+    `development` is how many to draw, or their names; a third of all, if it is not given.
+    """
+
+    development: int | tuple[str, ...] | None = None
+    seed: int = 0
+
+    def is_development(self, table: pd.DataFrame) -> np.ndarray:
+        speakers, wanted = shuffled_speakers(table, self.seed), self.development
+        if wanted is None:
+            wanted = max(1, round(len(speakers) / 3))
+        chosen = speakers[:wanted] if isinstance(wanted, int) else list(wanted)
+        if unknown := sorted(set(chosen) - set(speakers)):
+            raise SynrefError(f"protocol.development_speakers: no speaker {', '.join(unknown)}.")
+        if not 1 <= len(chosen) <= len(speakers) - 2:
+            raise SynrefError(
+                "protocol.development_speakers must take at least one speaker and leave at least "
+                f"two, but it takes {len(chosen)} of {len(speakers)}."
+            )
+        return table["speaker"].isin(chosen).to_numpy()
+
+    def split(self, table: pd.DataFrame) -> Iterator[Split]:
+        development = self.is_development(table)
+        for training, test, _ in Folds("speaker").split(table):
+            if not development[test].any():
+                yield Split(training & ~development, test, development)
+
+
+@dataclass(frozen=True)
+class Rotation(Splitter):
+    """LM09's protocol (4.2): three parts take turns as development, training and test data.
+
+    The parts hold different speakers, or with `by="sentence"` different sentences. Clips are then
+    dealt singly, within each speaker and emotion, if they have no text or the sentences are few.
+    """
+
+    by: str = "speaker"
+    seed: int = 0
+
+    def parts(self, table: pd.DataFrame) -> np.ndarray:
+        if self.by != "sentence":
+            return three_parts(table[self.by], _sexes(table), self.seed)
+        known = (table["sentence"] != "") & has_three_sentences(table)
+        groups = table["sentence"].where(known, "clip: " + table["id"])
+        return three_parts(groups, table.groupby(["speaker", "emotion"]).ngroup(), self.seed)
+
+    def split(self, table: pd.DataFrame) -> Iterator[Split]:
+        parts = self.parts(table)
+        for turn in range(3):
+            development, training, test = (parts == (turn + role) % 3 for role in range(3))
+            yield Split(training, test, development)
+
+
+def shuffled_speakers(table: pd.DataFrame, seed: int) -> list[str]:
+    """Order speakers at random with the sexes alternating, so that any run of them is balanced."""
+    sexes = _sexes(table).groupby(table["speaker"]).min()
+    sexes = sexes.iloc[np.random.default_rng(seed).permutation(len(sexes))]
+    turns = pd.DataFrame({"turn": sexes.groupby(sexes).cumcount(), "sex": sexes})
+    return turns.sort_values(["turn", "sex"]).index.tolist()
+
+
+def three_parts(groups: Any, strata: Any = "", seed: int = 0) -> np.ndarray:
+    """Give each row a part (0, 1 or 2), keeping groups whole and spreading each stratum evenly."""
+    rows = pd.DataFrame({"group": np.asarray(groups, str), "stratum": strata})
+    order = rows.groupby("group")["stratum"].min().sample(frac=1, random_state=seed)
+    return order.sort_values(kind="stable").index.get_indexer(rows["group"]) % 3
+
+
+def has_three_sentences(table: pd.DataFrame) -> bool:
+    return len(set(table["sentence"]) - {""}) >= 3
+
+
+def draw(table: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
+    return table.iloc[np.random.default_rng(seed).permutation(len(table))[:size]]
+
+
+def _sexes(table: pd.DataFrame) -> pd.Series:
+    return table["sex"].fillna("") if "sex" in table else pd.Series("", table.index)

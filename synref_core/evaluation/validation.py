@@ -1,0 +1,240 @@
+"""Cross-validation: from systems, features, labels and a splitter to a table of predictions.
+
+A system is a scikit-learn pipeline whose first step takes `Blocks`. Notebook 04 writes out by hand
+what `cross_validate` does.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.feature_selection import SelectorMixin
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from synref_core import cache
+from synref_core.errors import SynrefError
+from synref_core.evaluation.blocks import Blocks, block_names
+from synref_core.evaluation.splitters import Split, Splitter
+from synref_core.fingerprint import digest, fingerprint
+from synref_core.parallel import parallel_map
+
+AXES = ("system", "protocol", "task")
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """Gives a score to every class, even when there are two. The highest wins."""
+
+    classes_: np.ndarray
+
+    def class_scores(self, X: Any) -> np.ndarray:
+        """`(n_utterances, n_classes)`"""
+        raise NotImplementedError
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.class_scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+
+def training_limits(features: np.ndarray) -> np.ndarray:
+    """Each column's range, `(2, n_features)`, widened by a quarter since new speech strays."""
+    low, high = features.min(axis=0), features.max(axis=0)
+    return np.array([low - (high - low) / 4, high + (high - low) / 4])
+
+
+def cross_validate(systems: Any, blocks: Blocks, labels: Any, splitter: Any) -> pd.DataFrame:
+    """Return `file, speaker, truth, predicted, fold` and `score:<class>` for each tested row.
+
+    `labels` names a column of `blocks.table`, or gives each row's class; "" leaves a row out.
+    `systems`, `labels` and `splitter` may each be a dictionary of several. Every combination is
+    then run, and named in the columns `system`, `task` and `protocol`.
+
+    If a split has development rows, they fit all steps but the last, and its training rows fit the
+    last. A last step whose `fit` takes `development` gets both, with a mask. Any step whose `fit`
+    takes `speakers` gets those. A classifier with a method `details(X)` adds its columns.
+    A split that leaves one class to learn from predicts the first class, and has no scores.
+    """
+    tables = []
+    for job, found in _run(systems, blocks, labels, splitter):
+        rows = found["row"]
+        known = {
+            "file": blocks.table["id"].to_numpy()[rows],
+            "speaker": pd.Categorical(blocks.table["speaker"].to_numpy(str)[rows], job.tested),
+            "truth": job.labels[rows],
+        }
+        made = {name: values for name, values in found.items() if name not in ("row", "chosen")}
+        table = pd.DataFrame(job.names | known | made, rows)
+        tables.append(table.assign(_run=job.run))
+    if not tables:
+        raise SynrefError("There is nothing to test: no system, task or labelled test utterance.")
+    joined = pd.concat(tables).rename_axis("row").sort_values(["_run", "row"], kind="stable")
+    if not isinstance(joined["speaker"].dtype, pd.CategoricalDtype):
+        joined["speaker"] = joined["speaker"].astype("category")
+    return joined.drop(columns="_run").reset_index(drop=True)
+
+
+def chosen_features(systems: Any, blocks: Blocks, labels: Any, splitter: Any) -> pd.DataFrame:
+    """What the selectors kept in `cross_validate`: `block` and `column`, for each `selection`."""
+    tables = [
+        pd.DataFrame(
+            [name.rsplit(":", 1) for name in found["chosen"]], columns=["block", "column"]
+        ).assign(**job.names, selection=min(job.splits))
+        for job, found in _run(systems, blocks, labels, splitter)
+    ]
+    return pd.concat(tables, ignore_index=True).astype({"column": int})
+
+
+def fit_system(system: Pipeline, blocks: Blocks, labels: Any) -> Pipeline:
+    """Fit a copy of `system` on every row."""
+    system, labels = clone(system), np.asarray(labels, str)
+    speakers = blocks.table["speaker"].to_numpy(str)
+    _fit(system[-1], _fit_front(system, blocks, labels), labels, speakers=speakers)
+    return system
+
+
+def transform(system: Pipeline, blocks: Blocks) -> np.ndarray:
+    """What a fitted system's last step is given."""
+    features = blocks
+    for _, step in system.steps[:-1]:
+        features = step.transform(features)
+    return np.asarray(features)
+
+
+def class_scores(classifier: Any, features: Any) -> np.ndarray:
+    """`(n_utterances, n_classes)`, from any fitted scikit-learn classifier."""
+    for method in ("class_scores", "decision_function", "predict_proba"):
+        if hasattr(classifier, method):
+            scores = getattr(classifier, method)(features)
+            return scores if scores.ndim == 2 else np.column_stack([-scores, scores])
+    return 1.0 * (classifier.predict(features)[:, None] == classifier.classes_)
+
+
+@dataclass
+class _Job:
+    """Splits that share their development rows, and so the fit of a pipeline's front."""
+
+    run: int
+    names: dict[str, str]
+    system: Pipeline
+    blocks: Blocks
+    labels: np.ndarray
+    splits: dict[int, Split]  # by fold
+    tested: np.ndarray  # the speakers whom the protocol tests, with or without a labelled row
+
+
+def _run(
+    systems: Any, blocks: Blocks, labels: Any, splitter: Any
+) -> list[tuple[_Job, cache.Arrays]]:
+    jobs = list(_jobs(systems, blocks, labels, splitter))
+    digests = {name: digest(blocks[name]) for name in {n for job in jobs for n in job.blocks}}
+    table = digest(blocks.table.drop(columns="path", errors="ignore").to_csv())
+    entries = []
+    for job in jobs:
+        data = [(name, digests[name]) for name in job.blocks], table, job.labels
+        key = fingerprint(job.system, data=True), data, list(job.splits.items())
+        entries.append(cache.entry("predictions", key, _test))
+    results = [cache.load(entry) for entry in entries]
+    missing = [(job, entry) for job, entry, found in zip(jobs, entries, results) if found is None]  # noqa: B905
+    fresh = iter(parallel_map(_test_and_store, missing, label="Cross-validation"))
+    return [(job, found or next(fresh)) for job, found in zip(jobs, results, strict=True)]
+
+
+def _jobs(systems: Any, blocks: Blocks, labels: Any, splitter: Any) -> Iterator[_Job]:
+    def named(given: Any) -> list[tuple[Any, Any]]:
+        return list(given.items()) if isinstance(given, Mapping) else [(None, given)]
+
+    table = blocks.table
+    protocols = [(name, _splits(one, table)) for name, one in named(splitter)]
+    for run, choice in enumerate(product(named(systems), protocols, named(labels))):
+        (_, system), (_, splits), (_, classes) = choice
+        if not isinstance(system, Pipeline) or len(system) < 2:
+            raise SynrefError('A system is a pipeline: `make_pipeline(Pick("baseline"), ...)`.')
+        names = {axis: name for axis, (name, _) in zip(AXES, choice, strict=True) if name}
+        classes = pd.Series(table[classes] if isinstance(classes, str) else classes, dtype=object)
+        classes = classes.fillna("").to_numpy(str)
+        tested = np.unique(table["speaker"].to_numpy(str)[np.any([s.test for s in splits], axis=0)])
+        groups: dict[Any, dict[int, Split]] = {}
+        for fold, split in enumerate(splits, start=1):
+            split = Split._make(None if mask is None else mask & (classes != "") for mask in split)
+            if split.test.any():
+                shared = fold if split.development is None else split.development.tobytes()
+                groups.setdefault(shared, {})[fold] = split
+        needed = blocks[block_names(system[0], blocks)]
+        for group in groups.values():
+            yield _Job(run, names, system, needed, classes, group, tested)
+
+
+def _splits(splitter: Splitter, table: pd.DataFrame) -> list[Split]:
+    splits = list(splitter.split(table))
+    for training, test, development in splits:
+        if (test & (training if development is None else training | development)).any():
+            raise SynrefError(f"{splitter} tests utterances that it also learns from.")
+    return splits
+
+
+def _test_and_store(task: tuple[_Job, Any]) -> cache.Arrays:
+    found = _test(task[0])
+    cache.store(task[1], found)
+    return found
+
+
+def _test(job: _Job) -> cache.Arrays:
+    system, blocks, labels = clone(job.system), job.blocks, job.labels
+    speakers, first = blocks.table["speaker"].to_numpy(str), next(iter(job.splits.values()))
+    seen = first.training if first.development is None else first.development
+    develops = first.development is not None and has_fit_parameter(system[-1], "development")
+    features, chosen = None, []
+    if len(set(labels[seen])) > 1 or (develops and seen.any()):
+        fitted = _fit_front(system, blocks[seen], labels[seen])
+        rest = np.any([s.training | s.test for s in job.splits.values()], axis=0) & ~seen
+        others = transform(system, blocks[rest])
+        features = np.zeros((len(labels), *others.shape[1:]), np.result_type(fitted, others))
+        features[seen], features[rest] = fitted, others
+        del fitted, others
+        chosen = _chosen(system)
+    tables = []
+    for fold, (training, test, development) in job.splits.items():
+        made: dict[str, Any] = {"predicted": min(set(labels) - {""}), "fold": fold}
+        if features is not None and len(set(labels[training])) > 1:
+            rows = training | development if develops else training
+            roles = {"development": development[rows]} if develops else {}  # type: ignore[index]
+            model = clone(system[-1])
+            _fit(model, features[rows], labels[rows], speakers=speakers[rows], **roles)
+            made |= _predict(model, features[test])
+        tables.append(pd.DataFrame(made, np.flatnonzero(test)))
+    joined = pd.concat(tables).reset_index(names="row")
+    arrays = {name: np.array(column.tolist()) for name, column in joined.items()}
+    return arrays | {"chosen": np.array(chosen, str)}
+
+
+def _fit(step: Any, features: Any, labels: np.ndarray, **offered: np.ndarray) -> Any:
+    taken = {name: value for name, value in offered.items() if has_fit_parameter(step, name)}
+    return step.fit(features, labels, **taken)
+
+
+def _fit_front(system: Pipeline, blocks: Blocks, labels: np.ndarray) -> Any:
+    features, speakers = blocks, blocks.table["speaker"].to_numpy(str)
+    for _, step in system.steps[:-1]:
+        features = _fit(step, features, labels, speakers=speakers).transform(features)
+    return np.asarray(features)
+
+
+def _chosen(system: Pipeline) -> list[str]:
+    """The names that reach the last selector's output, if every step before it keeps names."""
+    steps = [step for _, step in system.steps]
+    last = max((i for i, step in enumerate(steps) if isinstance(step, SelectorMixin)), default=0)
+    if not last or not all(hasattr(step, "get_feature_names_out") for step in steps[:last]):
+        return []
+    return [name for name in system[: last + 1].get_feature_names_out() if ":" in name]
+
+
+def _predict(model: Any, features: np.ndarray) -> dict[str, np.ndarray]:
+    scores = class_scores(model, features)
+    ours = isinstance(model, Classifier)
+    made = {"predicted": model.classes_[scores.argmax(axis=1)] if ours else model.predict(features)}
+    made |= {f"score:{name}": column for name, column in zip(model.classes_, scores.T, strict=True)}
+    return made | (model.details(features) if hasattr(model, "details") else {})

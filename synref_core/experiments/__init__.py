@@ -1,1 +1,0 @@
-"""The computation behind each notebook."""

@@ -1,1 +1,0 @@
-"""Contours, their normalisation, and one vector per utterance."""

@@ -1,0 +1,1 @@
+"""LB19 IV-B: traces, lag, calibration, the nine regions and the listening test."""

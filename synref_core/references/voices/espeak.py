@@ -1,0 +1,59 @@
+"""The formant synthesiser eSpeak, which is built into Praat."""
+
+import json
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from synref_core.cache import versions
+from synref_core.errors import SynrefError
+from synref_core.references.voices.engine import Sentence, Spoken, Voice, share_time
+
+_VARIANTS = [f"Male{n}" for n in range(1, 8)] + [f"Female{n}" for n in range(1, 6)]
+_PROGRAM = Path(__file__).with_name("espeak_program.py")
+
+
+class ESpeak(Voice):
+    engine = "espeak"
+
+    @property
+    def method(self) -> str:
+        return "formant"
+
+    @property
+    def version(self) -> str:
+        if self.name not in _VARIANTS:
+            raise SynrefError(f"eSpeak has no voice {self.name}; it has {', '.join(_VARIANTS)}.")
+        return versions("praat-parselmouth")[0]
+
+    def say(self, sentences: Sequence[Sentence]) -> list[Spoken]:
+        with tempfile.TemporaryDirectory() as folder:
+            texts = [" ".join(sentence) for sentence in sentences]
+            self.run([sys.executable, "-P", str(_PROGRAM), self.name, *texts], folder, sentences)
+            spoken = []
+            for number, sentence in enumerate(sentences):
+                samples, rate = soundfile.read(Path(folder, f"{number}.wav"), dtype="float32")
+                groups = json.loads(Path(folder, f"{number}.json").read_bytes())
+                spoken.append(Spoken(samples, rate, self._word_times(sentence, groups)))
+        return spoken
+
+    def _word_times(self, sentence: Sentence, groups: list[tuple[str, float, float]]) -> np.ndarray:
+        """eSpeak joins some words ("in the") and splits others, so match them letter by letter."""
+        owners = [(n, sign) for n, word in enumerate(sentence) for sign in word if sign.isalpha()]
+        groups = [group for group in groups if any(map(str.isalpha, group[0]))]
+        labels = [[sign for sign in label if sign.isalpha()] for label, *_ in groups]
+        if len(labels) > 1 and sum(map(len, labels)) == len(owners) + 1:
+            labels[-2].pop()  # Praat also gives a last lone letter to the word before: "do i", "i"
+        letters = [
+            letter
+            for label, (_, start, end) in zip(labels, groups, strict=True)
+            for letter in share_time(label, start, end)
+        ]
+        if [letter.text for letter in letters] != [sign for _, sign in owners]:
+            raise self.failure("lost track of the words")
+        parts = [(n, *letter[1:]) for (n, _), letter in zip(owners, letters, strict=True)]
+        return self.token_times(sentence, parts)

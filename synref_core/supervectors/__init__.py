@@ -1,0 +1,1 @@
+"""LM09: prosody, the UBM, MAP adaptation, T-norm and fusion."""

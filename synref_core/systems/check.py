@@ -1,0 +1,124 @@
+"""Everything that is wrong with a corpus, found in one pass before a long run."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from synref_core.corpus.inputs import MANY_CLASSES, find_label, labelled
+from synref_core.corpus.pretrained import INSTALL, has_neural_extra
+from synref_core.corpus.screening import is_spare_copy, screen
+from synref_core.corpus.text import normalise
+from synref_core.corpus.transcribe import lacks_text
+from synref_core.corpus.utterance import Corpus, Utterance, map_utterances
+from synref_core.errors import SynrefError, UtteranceError
+from synref_core.references.aligner import uncovered_speech
+from synref_core.references.family import timed_words
+
+ERROR, WARNING = "error", "warning"
+SMALL_CLASS = 5  # utterances
+CLIPPED_SHARE = 0.01
+
+Finding = tuple[str, str]  # severity, problem
+
+
+def check_corpus(corpus: Corpus, label: str | None = None, needs_text: bool = True) -> pd.DataFrame:
+    """Return `file`, `row`, `severity` and `problem`, with no rows if all is well.
+
+    An `error` loses an utterance or stops a run; a `warning` does neither. A problem of the whole
+    corpus comes first, and has no file or row. `label` is the column to be classified (`emotion`,
+    if there is one). With `needs_text`, each transcript is aligned, which a later run reuses.
+    """
+    corpus = screen(corpus)
+    table = corpus.table
+    findings = [("", *finding) for finding in _speaker_problems(table["speaker"])]
+    if len(table) and (label or "emotion" in table):
+        findings += _label_problems(corpus, label or "emotion")
+    batch = map_utterances(_utterance_problems, table, needs_text, label="Checking")
+    for file, its_own in zip(batch.table["id"], batch.values, strict=True):
+        findings += [(file, *finding) for finding in its_own]
+    findings += [(file, ERROR, reason) for file, _, reason in batch.excluded.to_numpy()]
+    if needs_text:
+        severity, cure = without_text()
+        findings += [
+            (f, severity, f"no transcript; {cure}") for f in table["id"][lacks_text(table)]
+        ]
+
+    rows = dict(zip(table["id"], table.get("row", [None] * len(table)), strict=True))
+    problems: list[tuple] = [(file, rows.get(file), *finding) for file, *finding in findings]
+    for file, _, reason in corpus.excluded.itertuples(index=False):
+        row = re.match(r"row (\d+): ", reason)
+        severity = WARNING if is_spare_copy(reason) else ERROR
+        problems.append((file, row and int(row[1]), severity, reason[row.end() if row else 0 :]))
+    found = pd.DataFrame(problems, columns=["file", "row", "severity", "problem"])
+    found = found.astype({"row": "Int64"})
+    return found.sort_values(["row", "file"], na_position="first", ignore_index=True)
+
+
+def without_text() -> Finding:
+    """How grave a missing transcript is on this installation, and what follows from it."""
+    if has_neural_extra():
+        return WARNING, "the text will be recognised"
+    return ERROR, f"give the text, or {INSTALL}"
+
+
+def _utterance_problems(utterance: Utterance, needs_text: bool) -> list[Finding]:
+    findings = []
+    clipped = np.mean(np.abs(utterance.audio()) > 0.99)
+    if clipped > CLIPPED_SHARE:
+        findings.append((WARNING, f"{clipped:.0%} of the samples are clipped"))
+    if needs_text and (utterance.text or utterance.words):
+        try:
+            findings += _transcript_problems(replace(utterance, keep_silence=True))
+        except UtteranceError as error:
+            findings.append((ERROR, error.reason))
+    return findings
+
+
+def _transcript_problems(utterance: Utterance) -> Iterator[Finding]:
+    words = timed_words(utterance)
+    if utterance.text and [word.text for word in words] != normalise(utterance.text):
+        yield WARNING, "the text differs from the timed words, which are used"
+    if stretches := uncovered_speech(utterance.audio(), words):
+        seconds = np.add(stretches, utterance.start or 0)
+        times = ", ".join(f"{start:.2f} to {end:.2f} s" for start, end in seconds)
+        yield WARNING, f"no word covers the speech at {times}; does the transcript lack a word?"
+
+
+def _speaker_problems(speakers: pd.Series) -> Iterator[Finding]:
+    names = pd.Series(sorted(speakers.unique()), dtype=str)
+    if names.empty:
+        yield ERROR, "no utterance can be used"
+    elif len(names) == 1:
+        yield ERROR, f"there is one speaker only ({names[0]}), so none can be held out for testing"
+
+
+def _label_problems(corpus: Corpus, label: str) -> Iterator[tuple[str, str, str]]:
+    """Yield file, severity and problem. The column is found and read as `evaluate` does it."""
+    try:
+        column = find_label(corpus.table, label)
+        table = labelled(corpus, column).table
+    except SynrefError as error:
+        yield "", ERROR, str(error)
+        return
+    for finding in _class_problems(table, column, corpus.table["speaker"].nunique()):
+        yield "", *finding
+    for file in set(corpus.table["id"]) - set(table["id"]):
+        yield file, WARNING, f"no `{column}`"
+
+
+def _class_problems(table: pd.DataFrame, column: str, n_speakers: int) -> Iterator[Finding]:
+    classes = table.groupby(column)["speaker"]
+    if len(classes) > MANY_CLASSES:
+        yield ERROR, f"`{column}` has {len(classes)} different values, too many to be classes"
+        return
+    if len(classes) < 2:
+        yield ERROR, f"`{column}` has one class only"
+    for name, speakers in classes:
+        about = f"the class {name!r} of `{column}`"
+        if speakers.nunique() == 1 < n_speakers:
+            yield ERROR, f"{about} is too small to split: only {speakers.iloc[0]} has it"
+        elif len(speakers) < SMALL_CLASS:
+            yield WARNING, f"{about} has only {len(speakers)} utterances"

@@ -1,0 +1,2 @@
+def whitened_r3(*a):
+    return None
