@@ -11,7 +11,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from synref_core.settings import Regions
+from synref_core.settings import Regions, Study
 
 NEUTRAL_REGION = 5
 Task = tuple[tuple[int, ...], tuple[int, ...]]
@@ -31,6 +31,17 @@ def assign_regions(table: pd.DataFrame, borders: Regions) -> np.ndarray:
     row = 1 - (arousal > borders.arousal[1]) + (arousal < borders.arousal[0])
     column = 1 + (valence > borders.valence[1]) - (valence < borders.valence[0])
     return np.where(np.isnan(arousal) | np.isnan(valence), 0, 3 * row + column + 1)
+
+
+def with_classes(table: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """The rows that have an `emotion`; for a corpus without, its large regions serve as classes."""
+    if "emotion" not in table and {"arousal", "valence"} <= set(table):
+        regions = pd.Series(assign_regions(table, study.regions), table.index)
+        large = regions.map(regions.value_counts()) >= study.protocol.min_class_size
+        names = regions.map(lambda n: "neutral" if n == NEUTRAL_REGION else f"region {n}")
+        table = table.assign(emotion=names.where(large & (regions > 0), ""))
+    emotions = table.get("emotion", pd.Series("", table.index))
+    return table[emotions.fillna("") != ""].reset_index(drop=True)
 
 
 def task_labels(regions: np.ndarray, task: Task) -> np.ndarray:
