@@ -19,6 +19,7 @@ from pathlib import PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+import joblib
 import numpy as np
 
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
@@ -136,6 +137,8 @@ class _Walk:
         self.visit([code, thing.__defaults__, thing.__kwdefaults__])
         for name in (name for name in names if name in thing.__globals__):
             value = thing.__globals__[name]
+            if isinstance(value, ModuleType) and value.__name__ in _PLUMBING:
+                continue
             if isinstance(value, ModuleType) and not _is_library(value.__name__):
                 for attribute in (one for one in attributes if one in vars(value)):
                     self._follow(vars(value), attribute, value.__name__)
@@ -182,13 +185,13 @@ def _contents(value: Any) -> Any:
             return value.name  # so that a project can move; files' contents belong in keys
     if hasattr(value, "__wrapped__"):
         return value.__wrapped__
-    if hasattr(value, "get_params"):
-        return type(value), value.get_params(deep=False)
     if is_dataclass(value):
         return type(value), [getattr(value, field.name) for field in fields(value)]
-    if _is_library(type(value).__module__):
-        return type(value), re.sub(r" at 0x\w+", "", repr(value))
-    return type(value), getattr(value, "__dict__", None)
+    if hasattr(value, "get_params") or not _is_library(type(value).__module__):
+        return type(value), getattr(value, "__dict__", None)
+    with suppress(Exception):  # what cannot be pickled is machinery, such as a lock
+        return type(value), joblib.hash(value)
+    return type(value)
 
 
 @cache

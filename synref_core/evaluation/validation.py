@@ -165,7 +165,7 @@ def _jobs(systems: Any, blocks: Blocks, labels: Any, splitter: Any) -> Iterator[
                 groups.setdefault(shared, {})[fold] = split
         needed = blocks[block_names(system[0], blocks)]
         for group in groups.values():
-            yield _Job(run, names, system, needed, classes, group, tested)
+            yield _Job(run, names, clone(system), needed, classes, group, tested)
 
 
 def _splits(splitter: Splitter, table: pd.DataFrame) -> list[Split]:
