@@ -1,59 +1,19 @@
-"""The `synref` command. Each subcommand is a module with `add_arguments` and `run`.
+"""The `synref` command: its entry point, and how a failure ends.
 
-Those modules import the core inside `run`, so that `--help` answers at once.
+`parser` has the options, and `recordings` and `study` the commands. These import the core only
+once they run, so that `--help` answers at once.
 """
 
-import argparse
 import os
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib import import_module
 
-from synref_core import __version__
+import synref_core
+from synref_core.cli.parser import build_parser
 from synref_core.errors import SynrefError
 
-COMMANDS = (
-    "check",
-    "contrast",
-    "features",
-    "evaluate",
-    "train",
-    "predict",
-    "new",
-    "listen",
-    "cache",
-)
 FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
-
-_QUICK_START = """\
-quick start:
-  synref contrast clip.wav --text "Don't forget a jacket" --out jacket
-  synref check manifest.csv
-  synref evaluate manifest.csv --label emotion
-  synref train manifest.csv --label emotion --out emotion.synref
-  synref predict emotion.synref clip.wav --text "Don't forget a jacket"
-
-A manifest is a CSV file with the columns file, speaker, text and your labels.
-`synref COMMAND --help` lists a command's options."""
-
-
-def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="synref",
-        description="Speech emotion against synthetic neutral references.",
-        epilog=_QUICK_START,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("--version", action="version", version=f"synref {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name in COMMANDS:
-        module = import_module(f"{__name__}.{name}")
-        summary = (module.__doc__ or "").partition("\n")[0]
-        command = commands.add_parser(name, help=summary, description=module.__doc__)
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
-    return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -64,6 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = parser.parse_args(argv)
         if "run" not in arguments:
             parser.exit(2, parser.format_help())
+        if "jobs" in arguments:
+            synref_core.configure(arguments.jobs)
         status = arguments.run(arguments)
         sys.stdout.flush()  # here, where a failure is caught
         return status

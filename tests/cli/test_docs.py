@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import synref_core
-from synref_core.cli import COMMANDS
+from synref_core.cli.parser import COMMANDS
 from synref_core.corpus.audio import read_audio, write_audio
 from synref_core.corpus.crema_d import read_crema_d
 from synref_core.paths import PROJECT
@@ -62,6 +62,6 @@ def test_the_python_examples(hums, manifest, synref):
 
 
 def test_the_reference_names_every_command_and_public_name():
-    assert all(f"`synref {command}" in REFERENCE for command in COMMANDS)
+    assert all(f"`synref {run.__name__}" in REFERENCE for run in COMMANDS)
     for name in synref_core.__all__:
         assert getattr(synref_core, name).__name__ == name and f"`{name}" in REFERENCE

@@ -9,7 +9,7 @@ import pytest
 
 import synref_core
 from synref_core import defaults
-from synref_core.cli import COMMANDS
+from synref_core.cli.parser import COMMANDS
 from synref_core.systems.named import SYSTEMS
 
 SYNREF = [sys.executable, "-c", "import sys, synref_core.cli as c; sys.exit(c.main())"]
@@ -18,7 +18,7 @@ SYNREF = [sys.executable, "-c", "import sys, synref_core.cli as c; sys.exit(c.ma
 def test_help_imports_nothing_heavy():
     code = "import sys, synref_core.cli as c; c.build_parser().format_help(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "synref_core.cli.evaluate" in loaded
+    assert "synref_core.cli.recordings" in loaded
     assert not {"numpy", "pandas", "pydantic", "sklearn", "torch"} & set(loaded)
 
 
@@ -26,7 +26,7 @@ def test_the_names_in_the_help_are_the_real_ones():
     assert set(defaults.SYSTEM_NAMES) == set(SYSTEMS)
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [run.__name__ for run in COMMANDS])
 def test_every_command_has_help(synref, command):
     status, out, _ = synref(command, "--help")
     assert status == 0 and out.startswith(f"usage: synref {command}")

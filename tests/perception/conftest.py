@@ -1,9 +1,7 @@
-import argparse
-
 import pytest
 import yaml
 
-from synref_core.cli import listen
+from synref_core.cli.parser import build_parser
 
 STUDY = {
     "corpus": {"name": "simulated", "speakers": 2, "utterances_per_speaker": 6},
@@ -30,9 +28,8 @@ def study_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def synref_listen(study_file):
     def run(*arguments):
-        parser = argparse.ArgumentParser()
-        listen.add_arguments(parser)
-        return listen.run(parser.parse_args([str(study_file), *map(str, arguments)]))
+        parsed = build_parser().parse_args(["listen", str(study_file), *map(str, arguments)])
+        return parsed.run(parsed)
 
     return run
 

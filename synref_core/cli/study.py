@@ -1,25 +1,53 @@
-"""Build a listening test of natural, synthetic and aligned speech."""
+"""The commands around a study: a copy of one's own, its listening test, and the cache."""
 
-import argparse
+import shlex
+import shutil
 import sys
+from argparse import Namespace
 from pathlib import Path
 
+from synref_core.errors import SynrefError
+from synref_core.paths import PROJECT, cache_folder, data_folder
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("study", metavar="STUDY", help="a name in params/, or a YAML file")
-    parser.add_argument("--out", metavar="DIR", required=True, help="a new or empty folder")
-    parser.add_argument("--data", metavar="DIR", help="the corpora's folder (default: SYNREF_DATA)")
-    parser.add_argument(
-        "--listeners", metavar="N", type=int, help="2 to 99 (default: perception.listeners)"
+_FOLDERS = ("notebooks", "params")
+
+
+def new(arguments: Namespace) -> int:
+    """Copy the study's notebooks, params and Makefile into a folder of your own.
+
+    There, `make paper` runs on this installation of synref.
+    """
+    folder = Path(arguments.folder)
+    names = (*_FOLDERS, "Makefile", "installed.mk")
+    if taken := [
+        name for name in names if (folder / name).exists() or (folder / name).is_symlink()
+    ]:
+        raise SynrefError(f"{folder} already holds {', '.join(taken)}. Choose another folder.")
+    sources = [path for name in _FOLDERS for path in (PROJECT / name).rglob("*") if path.is_file()]
+    for source in [*sources, PROJECT / "Makefile"]:
+        name = source.relative_to(PROJECT)
+        if not any(part.startswith(".") for part in name.parts):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, folder / name)  # not its mode, which may be read-only
+    (folder / "installed.mk").write_text(
+        f"INSTALLED_PYTHON := {_for_make(sys.executable)}\n", encoding="utf-8"
     )
+    print(f"Wrote {folder}. Next:\n  cd {shlex.quote(str(folder))}\n  make paper")
+    return 0
 
 
-def run(arguments: argparse.Namespace) -> int:
+def _for_make(path: str) -> str:
+    """Escape for the shell's double quotes, in which the Makefile puts it, and then for make."""
+    for special in '\\"`$':
+        path = path.replace(special, f"\\{special}")
+    return path.replace("$", "$$").replace("#", "\\#")
+
+
+def listen(arguments: Namespace) -> int:
+    """Build a listening test of natural, synthetic and aligned speech."""
     from pydantic import ValidationError
 
     from synref_core import parallel
-    from synref_core.errors import SynrefError
-    from synref_core.paths import data_folder
     from synref_core.perception.design import with_calibration
     from synref_core.perception.listening import require_empty, write_test
     from synref_core.perception.raters import RATE
@@ -67,4 +95,26 @@ def run(arguments: argparse.Namespace) -> int:
         f"2. Put the files that they save in {out / 'traces'}.\n"
         f"3. In the study's file, set perception.listening_test to {out}, and run `make paper`."
     )
+    return 0
+
+
+def cache(arguments: Namespace) -> int:
+    """Say where the cache is and how large, or clear it.
+
+    It holds only what can be computed again. SYNREF_CACHE moves it.
+    """
+    entries = cache_folder() / "entries"
+    sizes = {
+        stage.name: sum(path.stat().st_size for path in stage.rglob("*") if path.is_file())
+        for stage in sorted(entries.glob("*"))
+    }
+    total = f"{sum(sizes.values()) / 1e6:,.1f} MB"
+    if arguments.clear:
+        if entries.exists():
+            shutil.rmtree(entries)
+        print(f"Removed {total} from {entries}.")
+        return 0
+    print(f"{cache_folder()}: {total}")
+    for stage, size in sizes.items():
+        print(f"  {stage:<24}{size / 1e6:>10,.1f} MB")
     return 0
