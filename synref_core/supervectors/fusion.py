@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from synref_core.errors import SynrefError
-from synref_core.evaluation.metrics import mean_eer, t_norm
+from synref_core.evaluation.detection import mean_eer, t_norm
 from synref_core.evaluation.splitters import three_parts
 from synref_core.evaluation.validation import Classifier, training_limits
 from synref_core.settings import Prosody

@@ -1,18 +1,23 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm, zscore
 from sklearn.metrics import roc_curve
 
-from synref_core.evaluation.intervals import Estimate, resample_speakers
-from synref_core.evaluation.metrics import (
+from synref_core.evaluation.detection import (
+    AVERAGE,
+    class_eers,
     det_points,
-    equal_error_rates,
+    eer,
     mean_eer,
     relative_improvement,
+    subsystems,
     t_norm,
 )
+from synref_core.evaluation.intervals import Estimate, resample_speakers
+from synref_core.evaluation.metrics import score
 
 
 def roc_eer(scores, targets, weights=None):
@@ -45,17 +50,24 @@ def test_eer_of_two_gaussians_is_the_tail_beyond_their_midpoint():
 def test_every_resample_agrees_with_scikit_learns_weighted_roc(rows):
     rows += [(4 + speaker, target, speaker) for speaker in range(4) for target in (0, 1)]
     scores, targets, speakers = np.array(rows).T
-    (eer,) = equal_error_rates(np.c_[scores], np.c_[targets == 1], speakers)
+    found = {"speaker": speakers, "truth": np.where(targets, "sad", ""), "score:sad": scores}
     index, counts = resample_speakers(speakers)
     expected = [roc_eer(scores, targets, row[index]) for row in counts[:5]]
-    assert eer.samples[:5] == pytest.approx(expected)
+    assert eer(pd.DataFrame(found)).samples[:5] == pytest.approx(expected)
 
 
-def test_a_detector_without_targets_has_no_eer():
-    scores, targets = np.array([[1.0, 1], [0, 0]]), np.array([[True, False], [False, False]])
-    with_targets, without = equal_error_rates(scores, targets, ["a", "b"])
-    assert with_targets.value == mean_eer(scores, targets) == 0
-    assert np.isnan(without.value)
+def test_a_class_without_targets_or_without_a_detector_has_no_eer():
+    found = pd.DataFrame({"speaker": list("ab"), "truth": ["sad", "rare"]})
+    assert np.isnan(eer(found))
+    rates = class_eers(found.assign(**{"score:sad": [1, 0], "score:calm": [1, 0]}))
+    assert {name: rate.value for name, rate in rates.items()} == {"sad": 0, AVERAGE: 0}
+
+
+def test_subsystems_are_scored_as_systems():
+    columns = {"right:x": [1, 0], "right:y": [0, 1], "half:x": [1, 0], "half:y": [1, 0]}
+    found = pd.DataFrame({"speaker": "a", "truth": list("xy"), "score:x": 9} | columns)
+    rates = score(subsystems(found, ["right", "half"]), eer)
+    assert {name: rate.value for name, rate in rates.items()} == {"right": 0, "half": 50}
 
 
 def test_det_points():
