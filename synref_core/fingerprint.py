@@ -110,14 +110,16 @@ class _Walk:
     def _definition(self, thing: FunctionType | type, data: bool) -> None:
         home = thing.__module__ if isinstance(thing, type) else thing.__globals__.get("__name__")
         home = home or "__main__"
-        if home in _PLUMBING or id(thing) in self.seen:
+        if id(thing) in self.seen:
             return
         self.seen[id(thing)] = thing
         if _is_library(home):
             self._library(home, thing.__qualname__)
             return self.visit(getattr(thing, "__wrapped__", None), data)
         self.all_core &= _in_core(home)
-        if self.recall and _in_core(home):
+        if home in _PLUMBING:
+            pass  # it changes no result, but may enclose a function that does
+        elif self.recall and _in_core(home):
             self.parts.append(_recalled(thing, home))
         else:
             self._body(thing, home)
