@@ -17,7 +17,7 @@ MAKE_STUDY := $(PYTHON) -m synref_core.study
 export SYNREF_SET := $(value SET)
 RUN := "$(STUDY)" --data "$(DATA)" --out "$(OUT)" --only "$(ONLY)" --set="$$SYNREF_SET"
 
-.PHONY: help paper sweep lab setup test lint bench publish compare statistics
+.PHONY: help paper sweep lab setup test exercises lint bench publish compare statistics
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/  make \1|\2/p' Makefile | awk -F'|' '{printf "%-19s%s\n", $$1, $$2}'
@@ -38,6 +38,9 @@ ifndef INSTALLED_PYTHON
 test: setup ## Run the tests
 	-@$(MAKE_STUDY) voices full  # tests of voices that stay missing are skipped
 	$(PYTHON) -m pytest
+
+exercises: $(ENVIRONMENT) ## Run every notebook's exercises, after `make paper`
+	$(PYTHON) -m pytest -m exercises tests/study
 
 lint: $(ENVIRONMENT) ## Check style and types
 	$(PYTHON) -m ruff check .

@@ -19,7 +19,7 @@ from benchmarks import supervectors
 from benchmarks.corpora import crema_d, librispeech
 from benchmarks.measure import row, time_call
 from synref_core.corpus.utterance import Batch, map_utterances
-from synref_core.supervectors import fusion as prosodic
+from synref_core.supervectors.prosody import prosody_blocks
 from synref_core.whitening import divergence
 from synref_core.whitening.divergence import assign_bins, fit_bins
 from synref_core.whitening.features import baseline_features
@@ -88,7 +88,7 @@ def ratios() -> Iterator[dict]:
 
 
 def ubm() -> Iterator[dict]:
-    streams = _crema_d(prosodic.describe).values
+    streams = list(prosody_blocks(crema_d(actors=30))["streams"])
     cost, found = time_call(lambda: supervectors.ours(streams))
     plain_cost, expected = time_call(lambda: supervectors.plain(streams))
     np.testing.assert_allclose(found, expected, atol=1e-6)

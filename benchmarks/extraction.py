@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -81,10 +82,12 @@ def _run(side: str, table: pd.DataFrame, warp: str) -> tuple[Cost, dict]:
 
 
 def _clock_the_engines() -> dict[str, float]:
-    clock = {"inside": 0.0, "depth": 0}
+    # Kept on a library's module, where the cache's keys do not look: they would see it tick.
+    clock = time.engine_clock = {"inside": 0.0, "depth": 0}
 
     def clocked(function: Callable) -> Callable:
         def wrapper(*arguments: object) -> object:
+            clock = time.engine_clock
             started = sum(os.times()[:4])
             clock["depth"] += 1
             try:
@@ -114,8 +117,9 @@ def _side(side: str, warp: str, folder: Path) -> dict:
         clock = _clock_the_engines()
         corpus_features(table, method, FULL_BLOCKS)
         return clock
-    batch = corpus_features(table, method, FULL_BLOCKS)
-    return dict(zip(batch.table["id"], batch.values, strict=True))
+    blocks = corpus_features(table, method, FULL_BLOCKS)
+    rows = zip(blocks.table["id"], blocks["baseline"], strict=True)
+    return {name: {"baseline": values} for name, values in rows}
 
 
 if __name__ == "__main__":

@@ -17,26 +17,29 @@ from synref_core.corpus.utterance import map_utterances
 from synref_core.errors import SynrefError, UtteranceError
 from synref_core.references.voices import engine, festival
 from synref_core.systems.named import Setup, default_method
-from synref_core.whitening.features import corpus_features, stack_blocks
+from synref_core.whitening.features import corpus_features
 
 SETUP = Setup(voices=("flite:slt", "festival:kal_diphone"))
 RUN = f"""
 import sys, numpy, pandas
 from synref_core import parallel
-from synref_core.whitening.features import corpus_features, stack_blocks
-from synref_core.systems.named import default_method
-from synref_core.systems.named import Setup
+from synref_core.whitening.features import corpus_features
+from synref_core.systems.named import Setup, default_method
 parallel.configure(jobs=2)
 method = default_method(Setup(voices={SETUP.voices}))
-batch = corpus_features(pandas.read_pickle(sys.argv[1]), method)
-numpy.savez(sys.argv[2], **stack_blocks(batch.values))
+blocks = corpus_features(pandas.read_pickle(sys.argv[1]), method)
+numpy.savez(sys.argv[2], **{{name: blocks[name] for name in blocks}})
 """
 
 
 @pytest.fixture(scope="module")
 def clean(simulated):
     parallel.configure(jobs=1)
-    return stack_blocks(corpus_features(simulated, default_method(SETUP)).values)
+    return as_dict(corpus_features(simulated, default_method(SETUP)))
+
+
+def as_dict(blocks):
+    return {name: blocks[name] for name in blocks}
 
 
 @pytest.fixture
@@ -81,6 +84,16 @@ def test_a_killed_worker_is_a_clear_error_and_the_next_run_works():
     with pytest.raises(SynrefError, match="A worker died"):
         parallel.parallel_map(signal.raise_signal, [signal.SIGKILL] * 2, label="Test")
     assert parallel.parallel_map(abs, [-1, -2], label="Test") == [1, 2]
+
+
+def test_a_worker_that_has_grown_large_is_not_kept():
+    def grow(size):
+        sys.held = np.ones(size, np.uint8)
+        return os.getpid()
+
+    parallel.configure(jobs=2)
+    assert all(map(psutil.pid_exists, parallel.parallel_map(grow, [1, 1], label="Test")))
+    assert not any(map(psutil.pid_exists, parallel.parallel_map(grow, [10**9, 1], label="Test")))
 
 
 def test_a_worker_that_hangs_is_stopped():
@@ -129,4 +142,4 @@ def test_a_dask_cluster_gives_the_same_features(simulated, clean, monkeypatch, t
         found = corpus_features(simulated, default_method(SETUP))
         assert cluster.scheduler.n_tasks >= 2
         parallel._client(cluster.scheduler_address).close()
-    np.testing.assert_equal(stack_blocks(found.values), clean)
+    np.testing.assert_equal(as_dict(found), clean)

@@ -14,7 +14,7 @@ from synref_core.study.execute import with_parameters
 def working_copies(study: str, out: Path) -> Path:
     """Copy each notebook, with its results if it has run, into a folder beside `out`.
 
-    A copy that is there already is the reader's, and stays.
+    A copy that holds results or changes is the reader's, and stays.
     """
     folder = out.with_name(f"{out.name}-lab")
     for source in Path("notebooks").glob("*.ipynb"):
@@ -24,7 +24,7 @@ def working_copies(study: str, out: Path) -> Path:
             found = nbformat.read(executed, 4)
             run = found.metadata.get("papermill", {})
             notebook = found if run.get("end_time") and not run.get("exception") else blank
-        if not copy.exists() or nbformat.read(copy, 4) == blank:
+        if not copy.exists() or copy.read_bytes().strip() == nbformat.writes(blank).encode():
             NotebookNotary().sign(notebook)  # or JupyterLab would hide the audio and the controls
             with replacing(copy) as scratch:
                 nbformat.write(notebook, scratch)

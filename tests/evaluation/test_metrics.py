@@ -40,7 +40,7 @@ def test_the_t_test_pairs_speakers_who_have_every_class():
         [metrics.f_score(t[t["speaker"] == s]).value for s in range(1, 12)] for t in (better, worse)
     ]
     expected = stats.ttest_rel(*scores, alternative="greater").pvalue
-    assert metrics.one_tailed_t_test(better, worse) == pytest.approx(expected)
+    assert metrics.t_tests(better, worse) == pytest.approx(expected)
 
 
 def test_intervals_resample_speakers_and_differences_are_paired():

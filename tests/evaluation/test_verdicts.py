@@ -6,6 +6,7 @@ from synref_core.corpus.tables import write_csv
 from synref_core.evaluation.intervals import Estimate, mean_over_speakers
 from synref_core.evaluation.verdicts import claims_table, evidence, verdict
 from synref_core.report.tables import table_html, table_latex
+from synref_core.study.paper import Record
 
 
 @pytest.mark.parametrize(
@@ -26,7 +27,9 @@ def test_verdicts(test, low, high, expected):
 @pytest.mark.parametrize(("simulated", "expected"), [(False, "supported"), (True, "not tested")])
 def test_only_real_speech_with_evidence_gives_a_verdict(simulated, expected):
     gain = Estimate(np.random.default_rng(0).normal(5, 1, 2001), n=100)
-    found = {"04_whitening": {"full_arousal": evidence(gain, "above_zero")}}
+    found = {
+        "04_whitening": Record(study={}, claims={"full_arousal": evidence(gain, "above_zero")})
+    }
     verdicts = claims_table(found, simulated).set_index("id")["verdict"]
     assert verdicts["full_arousal"] == expected
     assert set(verdicts.drop("full_arousal")) == {"not tested"}

@@ -9,7 +9,7 @@ def text_of_paper(study: Study, out, **records) -> str:
     for notebook, fields in records.items():
         record = Record(study=study.model_dump(mode="json"), **fields)
         (out / "parts" / f"{notebook}.json").write_text(record.model_dump_json())
-    return Markup(Paper(study, out).write().read_text(encoding="utf-8")).striptags()
+    return Markup(Paper(out).write().read_text(encoding="utf-8")).striptags()
 
 
 def test_the_abstract_reports_only_what_was_scored(tmp_path):

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from synref_core.study.compare import compare
+from synref_core.study.publish import compare
 
 
 def run(folder, value=60, verdict="supported", systems=("a", "b")):
