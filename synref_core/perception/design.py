@@ -30,6 +30,13 @@ def candidate_turns(table: pd.DataFrame, settings: Perception, seed: int) -> pd.
     return chosen.groupby("speaker").head(most_turns * sessions_each).reset_index(drop=True)
 
 
+def sample_turns(table: pd.DataFrame, n: int, seed: int) -> pd.DataFrame:
+    """Up to `n` rows, drawn evenly from the speakers."""
+    draws = table["id"].map(lambda name: digest(seed, name))
+    order = pd.DataFrame({"round": draws.groupby(table["speaker"]).rank(), "draw": draws})
+    return table.loc[order.sort_values(["round", "draw"]).index[:n]].sort_values(["speaker", "id"])
+
+
 def cut_sessions(turns: pd.DataFrame, settings: Perception) -> pd.DataFrame:
     """Number the `session` of turns that have `seconds`, and drop those that are not needed."""
     slots = turns["seconds"] + settings.pause_seconds
@@ -42,7 +49,7 @@ def cut_sessions(turns: pd.DataFrame, settings: Perception) -> pd.DataFrame:
     if session.nunique() < settings.sessions:
         raise SynrefError(
             f"The corpus fills only {session.nunique()} of {settings.sessions} sessions. "
-            "Lower perception.sessions or perception.session_seconds in the study's file."
+            "Lower perception.sessions or perception.session_seconds."
         )
     kept = turns.assign(session=session)[session < settings.sessions]
     return kept.sort_values("session", kind="stable", ignore_index=True)

@@ -1,43 +1,43 @@
-"""Figures of the listening test: LB19's Figs. 7 and 8, and the raters' lags."""
+"""The listening test laid out: LB19's Figs. 7 and 8, and the raters' lags and scales."""
 
 from string import ascii_lowercase
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import seaborn
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from synref_core.experiments.perception_panel import Analysis
+from synref_core.perception.panel import Panel
 from synref_core.perception.raters import RATE, hold_over_turns
 from synref_core.perception.regions import NEUTRAL_REGION, assign_regions
 from synref_core.report.plots import BLUE, COLOURS, GREEN, GREY, ORANGE, RED, WIDTH
 from synref_core.settings import Regions
 
+_HEADINGS = {
+    "region_5_share": "in region 5 (%)",
+    "unstretched_share": "without the stretch (%)",
+    "mean_arousal": "mean arousal",
+    "mean_valence": "mean valence",
+    "sd_arousal": "SD of arousal",
+    "sd_valence": "SD of valence",
+}
 
-def corpus_regions(table: pd.DataFrame, borders: Regions) -> Figure:
-    """Fig. 8: the corpus's scores, and how many turns each region holds."""
-    figure, (axes, grid) = plt.subplots(1, 2, figsize=(WIDTH, 0.55 * WIDTH), width_ratios=(3, 2))
+
+def region_map(table: pd.DataFrame, borders: Regions) -> Figure:
+    """Fig. 8: the corpus's scores, and each region's number with its count and share."""
+    figure, axes = plt.subplots(figsize=(4.8, 4.4))
     points = table.groupby(["valence", "arousal"]).size().reset_index(name="n")
     area = 7 * points["n"] / max(1, points["n"].max() / 60)  # votes put many turns on one point
-    axes.scatter(points["valence"], points["arousal"], area, RED, alpha=0.55, linewidths=0)
+    colours = np.where(assign_regions(points, borders) == NEUTRAL_REGION, GREY, RED)
+    axes.scatter(points["valence"], points["arousal"], area, colours, alpha=0.45, linewidths=0)
     _plane(axes, borders)
     counts = np.bincount(assign_regions(table, borders), minlength=10)[1:]
-    labels = [f"region {i}\n{n}\n({n / len(table):.0%})" for i, n in enumerate(counts, 1)]
-    seaborn.heatmap(
-        counts.reshape(3, 3),
-        annot=np.reshape(labels, (3, 3)),
-        fmt="",
-        cmap="Oranges",
-        cbar=False,
-        square=True,
-        linewidths=1,
-        xticklabels=["low", "middle", "high"],
-        yticklabels=["high", "middle", "low"],
-        ax=grid,
-    )
-    grid.set(title="turns in each region", xlabel="valence", ylabel="arousal")
+    lefts, tops = (-1, *borders.valence), (1, *borders.arousal[::-1])
+    for place, n in enumerate(counts):
+        label = f"{place + 1}\nn = {n}\n{n / counts.sum():.0%}"  # short lines fit a narrow region
+        corner = lefts[place % 3] + 0.03, tops[place // 3] - 0.03
+        axes.text(*corner, label, va="top", size=8, bbox={"fc": "white", "alpha": 0.85, "pad": 1})
     return figure
 
 
@@ -69,12 +69,11 @@ def conditions(scores: pd.DataFrame, summary: pd.DataFrame, borders: Regions, wh
     return figure
 
 
-def lag_curves(analysis: Analysis) -> Figure:
+def lag_curves(panel: Panel, planted: pd.DataFrame | None = None) -> Figure:
     """Mutual information against delay, a line for each rater."""
-    n = len(analysis.curves)
+    n = len(panel.curves)
     figure, panels = plt.subplots(1, n, figsize=(WIDTH, 3.2), sharey=True, squeeze=False)
-    planted = analysis.panel.planted
-    for axes, (dimension, curves) in zip(panels[0], analysis.curves.items(), strict=True):
+    for axes, (dimension, curves) in zip(panels[0], panel.curves.items(), strict=True):
         for rater, curve in curves.items():
             axes.plot(
                 curve.delays, curve.bits, color=BLUE if curve.clear else GREY, lw=0.8, alpha=0.6
@@ -101,11 +100,11 @@ def lag_curves(analysis: Analysis) -> Figure:
     return figure
 
 
-def shifted_trace(analysis: Analysis, lag: float = 0.0) -> Figure:
+def shifted_trace(panel: Panel, lag: float = 0.0) -> Figure:
     """The first minute of one natural trace, moved `lag` seconds earlier."""
-    turns, traces = analysis.panel.turns, analysis.panel.traces
+    turns, traces = panel.turns, panel.traces
     natural = turns[turns["condition"] == "natural"]
-    heard = traces["stimulus"].isin(natural["stimulus"]) & traces["dimension"].isin(analysis.curves)
+    heard = traces["stimulus"].isin(natural["stimulus"]) & traces["dimension"].isin(panel.curves)
     keys = ["dimension", "rater", "stimulus"]
     (dimension, rater, stimulus), trace = next(iter(traces[heard].groupby(keys)))
     rows = natural[natural["stimulus"] == stimulus]
@@ -120,9 +119,26 @@ def shifted_trace(analysis: Analysis, lag: float = 0.0) -> Figure:
     axes.set(xlim=(0, min(60, trace["time"].max())), ylim=(-1, 1))
     axes.set(xlabel="time in the stimulus (s)", ylabel=f"{dimension} (−1 to 1)")
     figure.legend(loc="outside lower center", ncols=4)
-    if analysis.panel.planted is not None:
-        axes.set_title("A simulated rater")
     return figure
+
+
+def raters_table(panel: Panel, planted: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Each rater's corrections beside any planted ones, with a note where one was not found."""
+    raters, table = panel.raters, pd.DataFrame(index=panel.raters.index)
+    for name, heading in {"lag": "lag (s)", "bias": "bias", "gain": "gain"}.items():
+        table[heading] = raters[name]
+        if planted is not None:
+            table[f"planted {heading}"] = planted[name]
+    faults = [raters["gain"].isna(), ~raters["clear"]]
+    notes = np.select(faults, ["left out: cannot be calibrated", "no clear peak: lag assumed"], "")
+    return table.assign(note=notes) if any(notes) else table
+
+
+def summary_table(summary: pd.DataFrame, count: str = "turns") -> pd.DataFrame:
+    """What `summarise` gave, under headings for people and after a column of counts."""
+    table = summary.rename(columns=_HEADINGS)
+    table.insert(0, count, [share.n for share in summary["region_5_share"]])
+    return table
 
 
 def _plane(axes: Axes, borders: Regions) -> None:
@@ -131,20 +147,3 @@ def _plane(axes: Axes, borders: Regions) -> None:
     axes.set(xlim=(-1, 1), ylim=(-1, 1), xlabel="valence (−1 to 1)", ylabel="arousal (−1 to 1)")
     ticks = np.linspace(-1, 1, 5)
     axes.set(aspect="equal", xticks=ticks, yticks=ticks)
-
-
-def region_map(table: pd.DataFrame, borders: Regions) -> Figure:
-    """Every utterance as a point, and each region's number with its count."""
-    figure, axes = plt.subplots(figsize=(4.8, 4.4))
-    regions = assign_regions(table, borders)
-    colours = np.where(regions == NEUTRAL_REGION, GREY, RED)
-    axes.scatter(table["valence"], table["arousal"], s=6, c=colours, alpha=0.35, linewidths=0)
-    axes.hlines(borders.arousal, -1, 1, "black", linewidth=0.7)
-    axes.vlines(borders.valence, -1, 1, "black", linewidth=0.7)
-    lefts, tops = (-1, *borders.valence), (1, *borders.arousal[::-1])
-    for region in range(1, 10):
-        label = f"{region}\nn = {np.sum(regions == region)}"  # two lines fit a narrow region
-        corner = lefts[(region - 1) % 3] + 0.03, tops[(region - 1) // 3] - 0.03
-        axes.text(*corner, label, va="top", size=8, bbox={"fc": "white", "alpha": 0.85, "pad": 1})
-    axes.set(xlabel="Valence", ylabel="Arousal", xlim=(-1, 1), ylim=(-1, 1), aspect="equal")
-    return figure

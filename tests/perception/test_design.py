@@ -12,6 +12,7 @@ from synref_core.perception.design import (
     candidate_turns,
     cut_sessions,
     lay_out,
+    sample_turns,
     with_calibration,
 )
 from synref_core.perception.raters import fit_calibration
@@ -98,3 +99,10 @@ def test_a_conversation_keeps_its_order():
 def test_too_little_speech_is_refused():
     with pytest.raises(SynrefError, match="only 2 of 8 sessions"):
         cut_sessions(clips("ab", 10), Perception())
+
+
+def test_a_sample_is_even_over_speakers_whatever_the_order_of_rows():
+    table = pd.DataFrame({"id": list("abcdefghijkl"), "speaker": list("xxxxxxxyyyyz")})
+    sample = sample_turns(table, 7, seed=0)
+    assert sample["speaker"].value_counts().to_dict() == {"x": 3, "y": 3, "z": 1}
+    pd.testing.assert_frame_equal(sample_turns(table[::-1], 7, seed=0), sample)

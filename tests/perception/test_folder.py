@@ -9,11 +9,11 @@ import yaml
 from synref_core.cli import main
 from synref_core.corpus.audio import SAMPLE_RATE, read_audio
 from synref_core.errors import SynrefError
-from synref_core.experiments.perception_panel import listeners_panel
 from synref_core.perception.listening import read_test, write_test
+from synref_core.perception.panel import listeners_traces
 from synref_core.perception.stimuli import speech_level
 from synref_core.settings import load_study
-from synref_core.study.run import open_corpus
+from synref_core.simulation.speech import open_corpus
 
 
 @pytest.fixture
@@ -143,4 +143,4 @@ def test_a_test_of_other_speech_is_refused(folder, saved, study_file):
     study = load_study(study_file)
     other = open_corpus(study.corpus, folder, study.seed).table.query("speaker == 'sim01'")
     with pytest.raises(SynrefError, match="not in this study's corpus"):
-        listeners_panel(other, study.perception.model_copy(update={"listening_test": folder}))
+        listeners_traces(other, folder)

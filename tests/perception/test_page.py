@@ -10,10 +10,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from synref_core.corpus.traces import read_traces
+from synref_core.evaluation.verdicts import listed_claims
 from synref_core.paths import PROJECT
 from synref_core.settings import load_study
+from synref_core.simulation.speech import open_corpus
 from synref_core.study.execute import execute
-from synref_core.study.run import open_corpus
 
 JOYSTICK = "lean => { navigator.getGamepads = () => [null, {axes: [lean, 0]}] }"
 
@@ -181,8 +182,10 @@ def test_a_listener_s_ratings_reach_the_notebook_s_table(page, built, study_file
         turns["condition"]
     )
     table = pd.read_csv(tmp_path / "tables" / "perception_conditions.csv", index_col="speech")
-    shown = table["mean arousal"].str.split().str[0].astype(float).sort_index()
+    shown = table["mean arousal"].sort_index()
     np.testing.assert_allclose(shown, expected.mean(), atol=0.006)
     record = json.loads((tmp_path / "parts" / "03_perceptual_traces.json").read_text())
     assert record["facts"]["who"] == "listeners"
-    assert "heard_synthetic_neutral" in record["claims"]
+    assert set(record["claims"]) == set(listed_claims("03_perceptual_traces").index)
+    calm = record["claims"]["heard_synthetic_calm"]["ours"]
+    assert calm == pytest.approx(-100 * expected.mean()["synthetic"], abs=0.6)
