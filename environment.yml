@@ -44,6 +44,7 @@ dependencies:
       - pydantic==2.14.4
       - pytest==9.2.0
       - pyyaml==6.0.5
+      - rapidfuzz==4.1.0
       - requests==2.34.2
       - ruff==0.17.8
       - scikit-learn==1.9.1

@@ -2,23 +2,25 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.pipeline import make_pipeline
 
 from synref_core.corpus.pretrained import has_neural_extra
+from synref_core.evaluation.blocks import Blocks
 from synref_core.evaluation.metrics import uar
-from synref_core.evaluation.splitters import held_out
-from synref_core.evaluation.validation import cross_validate
+from synref_core.evaluation.splitters import Folds
+from synref_core.evaluation.validation import cross_validate, fit_system, transform
 from synref_core.systems import kernel, summaries
-from synref_core.systems.enhanced import as_records
-from synref_core.systems.kernel import BlockKernel, describe_enhanced, describe_neural
-from synref_core.systems.named import SelectedSVM, Setup
+from synref_core.systems.kernel import BlockScaler, KernelClassifier
+from synref_core.systems.named import SYSTEMS, Setup, enhanced_blocks
 
 N = 360
 SPEAKERS, SENTENCES = np.arange(N) // 30, np.arange(N) % 12
+TABLE = pd.DataFrame({"id": range(N), "speaker": SPEAKERS}).astype(str)
+NEW_SPEAKERS = Folds(SPEAKERS % 3)
 
 
-def cross_validated(make, values, labels, *folds):
-    table = pd.DataFrame({"id": range(N), "speaker": SPEAKERS, "label": labels}).astype(str)
-    return uar(cross_validate(make, values, table, "label", held_out(SPEAKERS % 3, *folds)))
+def cross_validated(system, blocks, labels, splitter=NEW_SPEAKERS):
+    return uar(cross_validate(SYSTEMS[system].pipeline, Blocks(TABLE, blocks), labels, splitter))
 
 
 @pytest.fixture
@@ -36,17 +38,17 @@ def test_kernel_ridge_is_scikit_learns_or_close_to_it(planted, monkeypatch, land
     weights = N / 3 / np.bincount(labels)[labels]
     theirs = KernelRidge(alpha=0.2, kernel="rbf", gamma=kernel.GAMMA)
     theirs.fit(rows, np.eye(3)[labels] - 1 / 3, weights)
-    ours = kernel.fit_kernel_ridge(rows, labels, SPEAKERS)
-    error = np.abs(ours.scores(rows * 0.9) - theirs.predict(rows * 0.9))
+    ours = KernelClassifier().fit(rows, labels, SPEAKERS)
+    error = np.abs(ours.class_scores(rows * 0.9) - theirs.predict(rows * 0.9))
     assert error.mean() < (0.001 if landmarks == N else 0.02)
 
 
-@pytest.mark.parametrize("make", [BlockKernel, SelectedSVM])
-def test_a_planted_effect_is_found_and_shuffled_labels_give_chance(planted, make):
+@pytest.mark.parametrize("system", ["enhanced", "baseline"])
+def test_a_planted_effect_is_found_and_shuffled_labels_give_chance(planted, system):
     labels, features = planted
-    values = as_records({"compare": features}) if make is BlockKernel else features
-    assert cross_validated(make, values, labels).value > 90
-    low, high = cross_validated(make, values, np.random.default_rng(1).permutation(labels)).interval
+    blocks, shuffled = {"baseline": features}, np.random.default_rng(1).permutation(labels)
+    assert cross_validated(system, blocks, labels).value > 90
+    low, high = cross_validated(system, blocks, shuffled).interval
     assert low < 100 / 3 < high
 
 
@@ -55,7 +57,7 @@ def test_expected_blocks_cancel_what_new_sentences_do_to_the_features(planted):
     words = 3 * np.random.default_rng(1).normal(size=(12, 20))[SENTENCES]
     own = {"compare": 3 * features[:, :20] + 5 * words}
     without, told = (
-        cross_validated(BlockKernel, as_records(blocks), labels, SENTENCES % 3).value
+        cross_validated("enhanced", blocks, labels, NEW_SPEAKERS & Folds(SENTENCES % 3)).value
         for blocks in (own, own | {"expected:compare": 5 * words})
     )
     assert told > without + 10
@@ -64,17 +66,23 @@ def test_expected_blocks_cancel_what_new_sentences_do_to_the_features(planted):
 def test_a_score_depends_on_no_other_test_row_and_survives_wild_values(planted):
     labels, features = planted
     features[:, 0], features[::2, 1], features[:, 2] = 1, np.nan, np.nan
-    model = BlockKernel().fit(as_records({"compare": features[:300]}), labels[:300], SPEAKERS[:300])
     features[301, :5] = 3e38
-    test = as_records({"compare": features[300:]})
-    together = model.decision_function(test)
+    blocks = Blocks(TABLE, {"compare": features})
+    model = fit_system(make_pipeline(BlockScaler(), KernelClassifier()), blocks[:300], labels[:300])
+    together, alone = (model[-1].class_scores(transform(model, blocks[300:n])) for n in (N, 301))
     assert np.isfinite(together).all()
-    np.testing.assert_allclose(model.decision_function(test[:1]), together[:1], atol=1e-4)
+    np.testing.assert_allclose(alone, together[:1], atol=1e-4)
+
+
+def test_a_blocks_say_follows_its_weight_and_not_its_width(planted):
+    blocks = Blocks(TABLE, {"mine": planted[1][:, :20], "wide": planted[1][:, 20:]})
+    rows = BlockScaler(weights={"mine": 3}).fit_transform(blocks)
+    assert np.sum(rows[:, :20] ** 2) / np.sum(rows[:, 20:] ** 2) == pytest.approx(3, rel=0.02)
 
 
 def test_unvoiced_speech_has_as_many_prosodic_features_as_voiced(simulated):
-    record = describe_enhanced(simulated[:1], Setup(voices="flite:slt")).values[0]
-    assert record["prosody"].shape == summaries.prosody(np.zeros((50, 2))).shape
+    blocks = enhanced_blocks(simulated[:1], Setup(voices="flite:slt"))
+    assert blocks["prosody"][0].shape == summaries.prosody(np.zeros((50, 2))).shape
 
 
 @pytest.mark.skipif(not has_neural_extra(), reason="needs the `neural` extra")
@@ -92,5 +100,5 @@ def test_the_encoder_on_thirty_seconds_is_whispers_own(simulated):
     )
     expected = [state[0].mean(dim=0).detach().numpy() for state in stock.hidden_states[1:3]]
     np.testing.assert_allclose(_pool(samples, name)[:, 0], expected, atol=1e-3)
-    record = describe_neural(simulated[:1], Setup(voices="flite:slt", encoder=name)).values[0]
-    assert record["expected:encoder"].shape == record["encoder"].shape == (2 * 384,)
+    blocks = enhanced_blocks(simulated[:1], Setup(voices="flite:slt"), name)
+    assert blocks["expected:encoder"].shape == blocks["encoder"].shape == (1, 2 * 384)

@@ -4,13 +4,10 @@ import pytest
 from synref_core.corpus.audio import write_audio
 from synref_core.corpus.load import load_corpus
 from synref_core.corpus.utterance import Utterance, Word, make_table
-from synref_core.errors import SynrefError
-from synref_core.experiments.locating import first_place, locate, locate_planted
-from synref_core.experiments.splices import CONTROL, EMOTIONAL, Splice, plan_splices
-from synref_core.settings import CremaD, References, Simulated
-from synref_core.simulation.speech import simulate_corpus
+from synref_core.settings import CremaD
+from synref_core.systems.contrast.deviation import Neutral
+from synref_core.systems.splices import CONTROL, EMOTIONAL, Splice, measure_splice, plan_splices
 
-REFERENCES = References(voices=("flite:slt", "flite:kal16"))
 TAKES = make_table(
     {"id": f"{speaker} {emotion} {text}", "path": "", "text": text, "sentence": text}
     | {"speaker": speaker, "emotion": emotion}
@@ -44,24 +41,26 @@ def test_splices_keep_the_speaker_and_the_word_whatever_the_order_of_rows():
     assert plan.equals(plan_splices(TAKES[::-1], 100, seed=0))
 
 
-def test_a_corpus_without_pairs_is_refused():
-    with pytest.raises(SynrefError, match="both a neutral and an emotional take"):
-        locate(TAKES[TAKES["emotion"] != "neutral"], REFERENCES, seed=0)
+@pytest.mark.parametrize(
+    "table", [TAKES[TAKES["emotion"] != "neutral"], TAKES.assign(sentence="no"), TAKES[:0]]
+)
+def test_there_is_nothing_to_splice_without_neutral_takes_of_two_words(table):
+    assert plan_splices(table, 100, seed=0).empty
 
 
-def test_ties_share_first_place():
-    assert [first_place(np.array([2.0, 1, 2]), word) for word in range(3)] == [0.5, 0, 0.5]
+def test_a_splice_that_cannot_be_aligned_has_no_measures(tmp_path, installed):
+    write_audio(tmp_path / "noise.wav", np.random.default_rng(0).normal(0, 0.1, 16000))
+    words = Word("remember", 0.1, 0.5), Word("tomorrow", 0.5, 0.9)
+    noise = Utterance("noise", str(tmp_path / "noise.wav"), words=words)
+    assert measure_splice(Splice(noise, 0, noise, 1), installed("flite:slt")) is None
 
 
-def test_planted_words_are_found():
-    table = simulate_corpus(Simulated(name="simulated", speakers=3, utterances_per_speaker=8), 0)
-    found = locate_planted(table.table, REFERENCES)["planted word"]
-    assert found["contrast"].value > 2 * found["chance"].value
-
-
-def test_angry_words_are_found_in_real_speech(data):
+def test_angry_words_are_found_in_real_speech(data, installed):
     table = load_corpus(CremaD(name="crema-d", actors=2), data).table
-    table = table[table["emotion"].isin(["neutral", "anger"])]
-    found = locate(table, REFERENCES, seed=0, count=10)
-    assert found.columns.tolist() == [EMOTIONAL, CONTROL]
-    assert found.loc["contrast", EMOTIONAL].value > 2 * found.loc["chance", EMOTIONAL].value
+    plan = plan_splices(table[table["emotion"].isin(["neutral", "anger"])], 10, seed=0)
+    voices, model = installed("flite:slt,flite:kal16"), Neutral.shipped().model
+    found = [
+        model.deviations(measure_splice(splice, voices)).argmax() == splice.word
+        for splice in plan["splice"][plan["kind"] == EMOTIONAL]
+    ]
+    assert np.mean(found) >= 0.5  # the sentences have five to seven words
