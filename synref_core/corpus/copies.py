@@ -1,4 +1,4 @@
-"""Finding one take under two speakers' names, though re-encoded, trimmed, padded or turned down.
+"""Finding a take that is there twice, though re-encoded, trimmed or turned down, and keeping one.
 
 Hashes of spectral peaks name the candidates, and their waveforms decide (see docs/copies.md).
 """
@@ -9,9 +9,12 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from synref_core.corpus.audio import SAMPLE_RATE
 from synref_core.corpus.utterance import Utterance
@@ -32,6 +35,12 @@ _STEP = 4  # frames; times are compared no more finely than this
 _POSTINGS = 8  # read from each end of a hash's list, which keeps the search linear
 _VOTES = 3  # moments at which hashes agree
 _PER_CLIP, _PER_SPEAKER = 16, 3  # candidates at most
+
+# Columns that are not labels, so that a kept copy has its own.
+_BOOKKEEPING = (
+    "(manifest_)?(id|path|row)|file|start|end|channel|speaker|words|text|sentence|recognised"
+)
+_KEPT = "which is kept"
 
 
 class _Candidate(NamedTuple):
@@ -80,6 +89,40 @@ def near_copies(
     work = [(clips[match.one], clips[match.other], match) for match in found]
     same = parallel_map(_is_copy, work, label="Comparing audio")
     return np.array([match[:2] for match in found], int).reshape(-1, 2)[np.array(same, bool)]
+
+
+def without_copies(
+    table: pd.DataFrame, prints: pd.Series, pairs: np.ndarray, labels: Sequence[str]
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The rows to keep, and why each of the others goes."""
+    reasons = {}
+    for copies in _identical(table, prints):
+        if disputed := ", ".join(name for name in _disputed(copies) if name in labels):
+            first, second, *_ = copies["id"]
+            for name in copies["id"]:
+                other = second if name == first else first
+                reasons[name] = f"the same audio as {other}, but with another {disputed}"
+    table = table[~table["id"].isin(reasons)].copy()
+    identical = _identical(table, prints)
+    links = [(copies.index[0], row) for copies in identical for row in copies.index[1:]]
+    links += [(a, b) for a, b in pairs[np.isin(pairs, table.index).all(axis=1)]]
+    foreign = _under_other_names(table, links)
+    reasons |= foreign
+    for copies in identical:
+        if own := [row for row, name in copies["id"].items() if name not in foreign]:
+            keeper, disputed = own[0], ", ".join(_disputed(copies))
+            for column, given in _given(copies).items():
+                blank = "" if isinstance(given[0], str) else np.nan
+                table.at[keeper, column] = given[0] if len(given) == 1 else blank
+            but = f" (their {disputed} differs, and is left blank)" if disputed else ""
+            for name in copies["id"].drop(keeper):
+                reasons[name] = f"the same audio as {table.at[keeper, 'id']}{but}, {_KEPT}"
+    return table[~table["id"].isin(reasons)], reasons
+
+
+def is_spare_copy(reason: str) -> bool:
+    """Whether an exclusion loses nothing, since a copy of the row is kept."""
+    return reason.endswith(_KEPT)
 
 
 def _candidates(speakers: np.ndarray, marks: Sequence[np.ndarray]) -> list[_Candidate]:
@@ -161,3 +204,50 @@ def _correlation(one: np.ndarray, other: np.ndarray) -> float:
 
 def _narrow(samples: np.ndarray) -> np.ndarray:
     return soxr.resample(samples.astype(np.float32), SAMPLE_RATE, _RATE)
+
+
+def _identical(table: pd.DataFrame, prints: pd.Series) -> list[pd.DataFrame]:
+    """Groups of exact copies, the best transcribed first, whatever the order of the rows."""
+    repeated = table[prints[table.index].duplicated(keep=False)]
+    order = repeated.assign(untimed=repeated["words"].isna(), untold=repeated["sentence"] == "")
+    order = order.sort_values(["untold", "untimed", "sentence", "id"])
+    return [copies for _, copies in repeated.loc[order.index].groupby(prints)]
+
+
+def _given(copies: pd.DataFrame) -> dict[str, list]:
+    """The values that copies give for each label. An empty cell disagrees with nothing."""
+    labels = copies.columns[~copies.columns.str.fullmatch(_BOOKKEEPING)]
+    values = {name: [one for one in copies[name].dropna().unique() if one != ""] for name in labels}
+    return {name: given for name, given in values.items() if given}
+
+
+def _disputed(copies: pd.DataFrame) -> list[str]:
+    return [name for name, given in _given(copies).items() if len(given) > 1]
+
+
+def _under_other_names(table: pd.DataFrame, links: list[tuple[int, int]]) -> dict[str, str]:
+    """Leave each set of linked rows to one speaker, and say why the others' rows go.
+
+    Speakers have one order throughout. Last come those who share takes with many, as a heap of
+    augmented clips does; then those with fewer rows, as a misspelt name has.
+    """
+    speaker, name = table["speaker"].to_dict(), table["id"].to_dict()
+    links = [(a, b) for a, b in links if speaker[a] != speaker[b]]
+    if not links:
+        return {}
+    graph = coo_array((np.ones(len(links)), np.transpose(links)), [max(speaker) + 1] * 2)
+    ends = pd.DataFrame(links + [(b, a) for a, b in links], columns=["row", "other"])
+    ends["take"] = connected_components(graph, directed=False)[1][ends["row"]]
+    ends["speaker"] = ends["other"].map(speaker)
+    partners = ends["row"].map(speaker).groupby(ends["speaker"]).nunique()
+    ends["partners"] = ends["speaker"].map(partners)
+    ends["fewer"] = -ends["speaker"].map(table["speaker"].value_counts())
+    ends = ends.sort_values(["partners", "fewer", "speaker", "other"])
+    ends["keeper"] = ends.groupby("take")["other"].transform("first")
+    reasons = {}
+    for row, other, keeper in ends.drop_duplicates("row")[["row", "other", "keeper"]].to_numpy():
+        if speaker[row] != speaker[keeper]:
+            chain = [other] if speaker[other] == speaker[keeper] else [other, keeper]
+            of = ", and so of ".join(f"{name[one]} (speaker {speaker[one]})" for one in chain)
+            reasons[name[row]] = f"a near-copy, under another speaker's name, of {of}, {_KEPT}"
+    return reasons

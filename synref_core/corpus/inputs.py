@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from synref_core import defaults
-from synref_core.corpus.activity import require_speech
+from synref_core.corpus.copies import is_spare_copy
 from synref_core.corpus.manifest import number_copies, read_manifest
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra
-from synref_core.corpus.screening import Screened, is_spare_copy
+from synref_core.corpus.screening import Screened, require_speech
 from synref_core.corpus.tables import column_name
 from synref_core.corpus.transcribe import lacks_text, transcribe
 from synref_core.corpus.utterance import Corpus, Utterance, exclusions, make_table, map_utterances

@@ -1,26 +1,28 @@
-"""Setting aside the utterances whose audio cannot be used, or is there twice."""
+"""Setting aside the utterances whose audio cannot be used, holds no speech, or is there twice."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from numpy.lib.stride_tricks import sliding_window_view
 
 from synref_core.cache import Arrays, cached, versions
-from synref_core.corpus.activity import require_speech
-from synref_core.corpus.copies import landmarks, near_copies
+from synref_core.corpus.copies import landmarks, near_copies, without_copies
 from synref_core.corpus.text import normalise
 from synref_core.corpus.utterance import Corpus, Utterance, exclusions, map_utterances, utterances
 from synref_core.errors import UtteranceError
 from synref_core.fingerprint import digest
 
-# Columns that are not labels, so that a kept copy has its own.
-_BOOKKEEPING = (
-    "(manifest_)?(id|path|row)|file|start|end|channel|speaker|words|text|sentence|recognised"
-)
-_KEPT = "which is kept"
+_WINDOW, _HOP = np.hanning(512).astype(np.float32), 160
+# Bands from 125 Hz to 7 kHz, in bins of 31.25 Hz. Narrower ones would flutter in plain noise.
+_EDGES = [4, 8, 12, 16, 20, 25, 30, 35, 41, 48, 56, 65, 75, 87, 100, 116, 135, 160, 190, 224]
+_ROUNDING = -50  # dB: above what rounding to 16 bits leaves in any band
+_DEPTH = 45  # dB below a frame's strongest band, where the window's leakage begins
+_ONE_VOWEL = range(5, 40)  # frames: longer than a click, yet short enough to keep one shape
+_BANDS = 3  # one more than a steady tone can touch
+# Frames for which a change lasts (over twice a click's), and dB that steady noise does not reach.
+_LEAST_CHANGE = {9: 4.0, 21: 2.5}
 
 
 @dataclass
@@ -64,7 +66,7 @@ def screen(
     sound = table[(heard["faults"] == "") & ~table["id"].isin(faults).to_numpy()]
     kept, copies, prints = sound, dict[str, str](), pd.Series(heard["prints"])
     if (sound["speaker"] != "").any():
-        kept, copies = _without_copies(sound, prints, heard["pairs"], labels)
+        kept, copies = without_copies(sound, prints, heard["pairs"], labels)
     stages = {
         "input": faults,
         "audio": dict(zip(table["id"], heard["faults"].tolist(), strict=True)),
@@ -80,9 +82,20 @@ def screen(
     return Screened(kept.reset_index(drop=True), exclusions(sorted(rows)), corpus.traces, twice)
 
 
-def is_spare_copy(reason: str) -> bool:
-    """Whether an exclusion loses nothing, since a copy of the row is kept."""
-    return reason.endswith(_KEPT)
+def require_speech(samples: np.ndarray) -> None:
+    """Refuse 16 kHz audio whose spectrum keeps one shape, but for tones and clicks.
+
+    Level, pitch and voicing play no part, so that a whisper passes as a shout does. What is in
+    doubt passes: music, other changing sounds and any noise under 0.4 s are taken for speech.
+    """
+    power = _spectrogram(samples)
+    levels = _band_levels(power)
+    sounding = np.flatnonzero(np.isfinite(levels).any(axis=1))
+    span = sounding[-1] - sounding[0] + 1 if len(sounding) else 0
+    levels[_is_tone(power)] = np.nan
+    one_vowel = span in _ONE_VOWEL and np.isfinite(levels).any()
+    if not one_vowel and not _changes_shape(levels):
+        raise UtteranceError("audio", "no speech is heard, only noise, tones or silence")
 
 
 def _sentence(text: str) -> str:
@@ -120,77 +133,44 @@ def _fingerprint(utterance: Utterance, compare: bool) -> tuple[str, np.ndarray]:
     return digest(samples), landmarks(samples) if compare else np.empty((2, 0), np.int32)
 
 
-def _without_copies(
-    table: pd.DataFrame, prints: pd.Series, pairs: np.ndarray, labels: Sequence[str]
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The rows to keep, and why each of the others goes."""
-    reasons = {}
-    for copies in _identical(table, prints):
-        if disputed := ", ".join(name for name in _disputed(copies) if name in labels):
-            first, second, *_ = copies["id"]
-            for name in copies["id"]:
-                other = second if name == first else first
-                reasons[name] = f"the same audio as {other}, but with another {disputed}"
-    table = table[~table["id"].isin(reasons)].copy()
-    identical = _identical(table, prints)
-    links = [(copies.index[0], row) for copies in identical for row in copies.index[1:]]
-    links += [(a, b) for a, b in pairs[np.isin(pairs, table.index).all(axis=1)]]
-    foreign = _under_other_names(table, links)
-    reasons |= foreign
-    for copies in identical:
-        if own := [row for row, name in copies["id"].items() if name not in foreign]:
-            keeper, disputed = own[0], ", ".join(_disputed(copies))
-            for column, given in _given(copies).items():
-                blank = "" if isinstance(given[0], str) else np.nan
-                table.at[keeper, column] = given[0] if len(given) == 1 else blank
-            but = f" (their {disputed} differs, and is left blank)" if disputed else ""
-            for name in copies["id"].drop(keeper):
-                reasons[name] = f"the same audio as {table.at[keeper, 'id']}{but}, {_KEPT}"
-    return table[~table["id"].isin(reasons)], reasons
+def _spectrogram(samples: np.ndarray) -> np.ndarray:
+    shortest = len(_WINDOW) + max(_LEAST_CHANGE) * _HOP
+    samples = np.pad(samples, (0, max(0, shortest - len(samples))))
+    frames = sliding_window_view(samples, len(_WINDOW))[::_HOP]
+    return np.abs(np.fft.rfft(frames * _WINDOW)) ** 2
 
 
-def _identical(table: pd.DataFrame, prints: pd.Series) -> list[pd.DataFrame]:
-    """Groups of exact copies, the best transcribed first, whatever the order of the rows."""
-    repeated = table[prints[table.index].duplicated(keep=False)]
-    order = repeated.assign(untimed=repeated["words"].isna(), untold=repeated["sentence"] == "")
-    order = order.sort_values(["untold", "untimed", "sentence", "id"])
-    return [copies for _, copies in repeated.loc[order.index].groupby(prints)]
+def _band_levels(power: np.ndarray) -> np.ndarray:
+    """Return `(n_frames, n_bands)` levels in dB, with NaN where there is nothing to hear."""
+    with np.errstate(divide="ignore"):
+        levels = 10 * np.log10(np.add.reduceat(power, _EDGES, axis=1)[:, :-1])
+    heard = levels > min(_ROUNDING, levels.max() - _DEPTH)
+    heard &= levels > levels.max(axis=1, keepdims=True) - _DEPTH
+    return np.where(heard, levels, np.nan)
 
 
-def _given(copies: pd.DataFrame) -> dict[str, list]:
-    """The values that copies give for each label. An empty cell disagrees with nothing."""
-    labels = copies.columns[~copies.columns.str.fullmatch(_BOOKKEEPING)]
-    values = {name: [one for one in copies[name].dropna().unique() if one != ""] for name in labels}
-    return {name: given for name, given in values.items() if given}
+def _changes_shape(levels: np.ndarray) -> bool:
+    """Whether several bands at once stay away from the spectrum's usual shape for a while."""
+    change = levels
+    for axis in (0, 1, 0, 1):  # Tukey's median polish takes out the colour and the loudness
+        change = change - _median(change, axis)
+    for frames, least in _LEAST_CHANGE.items():
+        spans = sliding_window_view(np.nan_to_num(change), frames, axis=0)
+        lasting = np.sort(spans)[..., frames // 2]
+        if (np.abs(lasting) >= least).sum(axis=1).max() >= _BANDS:
+            return True
+    return False
 
 
-def _disputed(copies: pd.DataFrame) -> list[str]:
-    return [name for name, given in _given(copies).items() if len(given) > 1]
+def _is_tone(power: np.ndarray) -> np.ndarray:
+    """Mark the frames that add only one narrow peak to the background, as a sweep's do."""
+    added = np.maximum(power - np.median(power, axis=0), 0)
+    near_peak = np.abs(np.arange(power.shape[1]) - added.argmax(axis=1, keepdims=True)) <= 4
+    return added.sum(axis=1, where=near_peak) > 0.99 * added.sum(axis=1)
 
 
-def _under_other_names(table: pd.DataFrame, links: list[tuple[int, int]]) -> dict[str, str]:
-    """Leave each set of linked rows to one speaker, and say why the others' rows go.
-
-    Speakers have one order throughout. Last come those who share takes with many, as a heap of
-    augmented clips does; then those with fewer rows, as a misspelt name has.
-    """
-    speaker, name = table["speaker"].to_dict(), table["id"].to_dict()
-    links = [(a, b) for a, b in links if speaker[a] != speaker[b]]
-    if not links:
-        return {}
-    graph = coo_array((np.ones(len(links)), np.transpose(links)), [max(speaker) + 1] * 2)
-    ends = pd.DataFrame(links + [(b, a) for a, b in links], columns=["row", "other"])
-    ends["take"] = connected_components(graph, directed=False)[1][ends["row"]]
-    ends["speaker"] = ends["other"].map(speaker)
-    partners = ends["row"].map(speaker).groupby(ends["speaker"]).nunique()
-    ends["partners"] = ends["speaker"].map(partners)
-    ends["fewer"] = -ends["speaker"].map(table["speaker"].value_counts())
-    ends = ends.sort_values(["partners", "fewer", "speaker", "other"])
-    ends["keeper"] = ends.groupby("take")["other"].transform("first")
-    reasons = {}
-    for row, other, keeper in ends.drop_duplicates("row")[["row", "other", "keeper"]].to_numpy():
-        if speaker[row] != speaker[keeper]:
-            chain = [other] if speaker[other] == speaker[keeper] else [other, keeper]
-            of = ", and so of ".join(f"{name[one]} (speaker {speaker[one]})" for one in chain)
-            reasons[name[row]] = f"a near-copy, under another speaker's name, of {of}, {_KEPT}"
-    return reasons
+def _median(values: np.ndarray, axis: int) -> np.ndarray:
+    """As `np.nanmedian`, which is slow and warns of empty rows."""
+    count = np.isfinite(values).sum(axis, keepdims=True)
+    middle = np.concatenate([(count - 1) // 2, count // 2], axis)
+    return np.take_along_axis(np.sort(values, axis), middle, axis).mean(axis, keepdims=True)

@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from synref_core.corpus.copies import is_spare_copy
 from synref_core.corpus.inputs import MANY_CLASSES, find_label, labelled
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra
-from synref_core.corpus.screening import is_spare_copy, screen
+from synref_core.corpus.screening import screen
 from synref_core.corpus.text import normalise
 from synref_core.corpus.transcribe import lacks_text
 from synref_core.corpus.utterance import Corpus, Utterance, map_utterances

@@ -1,5 +1,6 @@
 """Evaluate a system on a labelled corpus, train it, and predict with it."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,18 +9,94 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from synref_core import defaults
+from synref_core import __version__, defaults
 from synref_core.corpus import inputs
 from synref_core.corpus.inputs import find_label, labelled, require_classes
 from synref_core.corpus.utterance import Corpus
 from synref_core.errors import SynrefError
+from synref_core.evaluation import metrics
 from synref_core.evaluation.blocks import Blocks
+from synref_core.evaluation.intervals import Estimate
 from synref_core.evaluation.splitters import SpeakerFolds
 from synref_core.evaluation.validation import cross_validate, fit_system
 from synref_core.references.voices import family
-from synref_core.systems.evaluation import Evaluation, cautions
 from synref_core.systems.model import Card, Model, load_model
 from synref_core.systems.named import SYSTEMS, Setup
+
+FEW_SPEAKERS = 10
+LOST_SHARE = 0.1  # of a class
+
+
+@dataclass(repr=False)
+class Evaluation:
+    """The result of a cross-validation, for people and for programs."""
+
+    system: str
+    label: str
+    setup: Setup
+    predictions: pd.DataFrame  # file, speaker, truth, predicted, fold, recognised
+    excluded: pd.DataFrame  # file, stage, reason
+    warnings: list[str]
+
+    @property
+    def uar(self) -> Estimate:
+        """Unweighted average recall in per cent, with a bootstrap interval over speakers."""
+        return metrics.uar(self.predictions)
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        return metrics.confusion(self.predictions)
+
+    @property
+    def folds(self) -> list[list[str]]:
+        """The speakers who are tested in each fold."""
+        return [
+            sorted(set(speakers)) for _, speakers in self.predictions.groupby("fold")["speaker"]
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, in JSON's types."""
+        uar, confusion = self.uar, self.confusion
+        return {
+            "uar": uar.value,
+            "ci_low": uar.interval[0],
+            "ci_high": uar.interval[1],
+            "n": uar.n,
+            "excluded": len(self.excluded),
+            "recognised": int(self.predictions["recognised"].sum()),
+            "chance": 100 / len(confusion),
+            "warnings": self.warnings,
+            "system": self.system,
+            "label": self.label,
+            "setup": self.setup.model_dump(mode="json"),
+            "synref_version": __version__,
+            "classes": confusion.index.tolist(),
+            "confusion": confusion.to_numpy().tolist(),
+            "folds": self.folds,
+            "predictions": self.predictions.to_dict("records"),
+            "exclusions": self.excluded.to_dict("records"),
+        }
+
+    def __repr__(self) -> str:
+        uar, confusion, folds = self.uar, self.confusion, self.folds
+        recall = (100 * confusion.to_numpy().diagonal() / confusion.sum(axis=1)).round(1)
+        table = pd.concat([confusion, recall.rename("recall %")], axis=1).rename_axis(None)
+        lines = [
+            f"Unweighted average recall: {uar.value:.1f} % (95 % interval over speakers "
+            f"{uar.interval[0]:.1f} to {uar.interval[1]:.1f}; chance {100 / len(confusion):.1f})",
+            f"System `{self.system}`, label `{self.label}`: {uar.n} utterances by "
+            f"{sum(map(len, folds))} speakers, {len(self.excluded)} left out",
+            *([f"Voices: {', '.join(self.setup.voices)}"] if self.setup.voices else []),
+            "\nTrue classes (rows) and predicted ones (columns)",
+            table.to_string(),
+            "\nSpeakers tested in each fold",
+            *(
+                textwrap.fill(f"{number}: {', '.join(names)}", 100, subsequent_indent="   ")
+                for number, names in enumerate(folds, start=1)
+            ),
+            *(f"\n{textwrap.fill(f'Note: {warning}', 100)}" for warning in self.warnings),
+        ]
+        return "\n".join(lines)
 
 
 @dataclass
@@ -57,7 +134,7 @@ def evaluate(
     made = cross_validate(SYSTEMS[system].pipeline, found.blocks, found.column, splitter)
     made = made[["file", "speaker", "truth", "predicted", "fold"]].astype({"speaker": str})
     made["recognised"] = inputs.recognised(table)
-    warnings = cautions(made, found.offered)
+    warnings = _cautions(made, found.offered)
     return Evaluation(system, found.column, found.setup, made, found.corpus.excluded, warnings)
 
 
@@ -143,3 +220,24 @@ def _describe(
     require_usable()
     inputs.report_excluded(corpus)
     return _Described(corpus, blocks, column, setup, offered)
+
+
+def _cautions(predictions: pd.DataFrame, offered: pd.Series) -> list[str]:
+    """What a reader of the score should know. `offered` is each class's size before failures."""
+    found = []
+    if (speakers := predictions["speaker"].nunique()) < FEW_SPEAKERS:
+        found.append(f"With only {speakers} speakers, the interval is likely to be too narrow.")
+    if count := predictions["recognised"].sum():
+        found.append(f"The text was recognised automatically for {count} of the utterances.")
+    for name, rows in predictions.groupby("truth"):
+        if (lost := offered[name] - len(rows)) > LOST_SHARE * offered[name]:
+            found.append(
+                f"The system could not use {lost} of the {offered[name]} utterances of {name!r}. "
+                "If those are the hard ones, the score is too high."
+            )
+        if rows["fold"].nunique() == 1:
+            found.append(
+                f"All speakers of {name!r} fell into one fold, so it was never learnt and its "
+                "recall is 0. Use more folds, or another seed."
+            )
+    return found

@@ -6,10 +6,11 @@ import soundfile
 import soxr
 
 from synref_core.corpus import copies, inputs
+from synref_core.corpus.copies import is_spare_copy
 from synref_core.corpus.crema_d import read_crema_d
 from synref_core.corpus.load import load_corpus
 from synref_core.corpus.manifest import read_manifest
-from synref_core.corpus.screening import is_spare_copy, screen
+from synref_core.corpus.screening import screen
 from synref_core.corpus.utterance import Corpus
 from synref_core.settings import Manifest
 from synref_core.systems.tasks import predict, train

@@ -96,7 +96,8 @@ def test_damage_is_refused_or_harmless(tmp_path_factory, place, bits, truncate):
         return
     whole = load_model(BASELINE)
     assert model.card == whole.card
-    np.testing.assert_equal(model.classifier.to_arrays(), whole.classifier.to_arrays())
+    for step, expected in zip(model.pipeline[1:], whole.pipeline[1:], strict=True):
+        np.testing.assert_equal(vars(step), vars(expected))
 
 
 def test_a_missing_voice_stops_and_a_changed_one_warns(tmp_path, capsys):

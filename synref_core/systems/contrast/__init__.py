@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 import soundfile
 
-from synref_core.corpus.activity import require_speech
 from synref_core.corpus.audio import FRAME_RATE, SAMPLE_RATE, write_audio
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra
+from synref_core.corpus.screening import require_speech
 from synref_core.corpus.tables import write_csv
 from synref_core.corpus.transcribe import transcribe
 from synref_core.corpus.utterance import Utterance, Word, make_table

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from synref_core.corpus.activity import require_speech
 from synref_core.corpus.audio import SAMPLE_RATE, read_audio
+from synref_core.corpus.screening import require_speech
 from synref_core.errors import UtteranceError
 
 TIME = np.arange(3 * SAMPLE_RATE) / SAMPLE_RATE
