@@ -14,13 +14,13 @@ from synref_core.corpus.audio import FRAME_RATE, HOP, MIN_SECONDS, SAMPLE_RATE, 
 from synref_core.corpus.silence import sounding
 from synref_core.corpus.utterance import Word
 from synref_core.errors import UtteranceError
-from synref_core.references.pronounce import pronounce
 from synref_core.references.spotting import (
     Segment,
     decode,
     denoise,
     lead_over_decoys,
     only_words,
+    pronounce,
     spot,
 )
 

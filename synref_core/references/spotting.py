@@ -10,14 +10,13 @@ from functools import cache
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pocketsphinx import Decoder
 from scipy import ndimage, signal
 
 from synref_core.corpus.audio import HOP, SAMPLE_RATE, to_pcm
-from synref_core.references.pronounce import PHONES, pronounce
 
 _COMMON_WORDS = """
     a i oh are or the to of and in it is you he we she they was for on that with as at be by this
@@ -36,6 +35,17 @@ _COMMON_WORDS = """
 _STRAY = 1e-6  # low enough that only a laugh or the like is set aside, and no part of a word
 _MARGIN = 15  # frames kept on either side of the words
 _PHRASE = 2  # words, after which the search may change from one decoy to another
+
+_ARPABET = dict(
+    pair.split("=")
+    for pair in """
+    aɪ=AY aʊ=AW eɪ=EY oʊ=OW ɔɪ=OY tʃ=CH dʒ=JH ɜːɹ=ER ɚɹ=ER ɑ=AA a=AA æ=AE ʌ=AH ə=AH ɐ=AH ɔ=AO o=AO
+    ɛ=EH e=EY ɜ=ER ɚ=ER ɪ=IH ᵻ=IH i=IY ʊ=UH u=UW b=B d=D ð=DH f=F ɡ=G h=HH k=K x=K l=L ɬ=L m=M
+    n=N ŋ=NG p=P ɹ=R r=R s=S ʃ=SH t=T ɾ=T ʔ=T θ=TH v=V w=W j=Y z=Z ʒ=ZH
+    """.split()  # noqa: RUF001, SIM905
+)
+PHONES = sorted(set(_ARPABET.values()))
+_SOUND = re.compile("|".join(_ARPABET))  # the longer symbols come first
 
 
 class Segment(NamedTuple):
@@ -113,6 +123,22 @@ def denoise(samples: np.ndarray) -> np.ndarray:
     total = power.sum(axis=0)
     noise = power[:, total <= np.percentile(total, 20)].mean(axis=1, keepdims=True)
     return transform.istft(spectra * np.maximum(1 - 1.8 * noise / power, 0.12), k1=len(samples))
+
+
+def pronounce(word: str) -> str:
+    """ARPAbet phones for a word that the dictionary lacks, by the eSpeak inside Piper.
+
+    They have no stress: `zinref` gives `Z IH N R EH F`.
+    """
+    ipa = "".join(symbol for clause in _phonemiser().phonemize("en-us", word) for symbol in clause)
+    return " ".join(_ARPABET[sound] for sound in _SOUND.findall(ipa)) or "AH"
+
+
+@cache
+def _phonemiser() -> Any:
+    from piper.phonemize_espeak import EspeakPhonemizer
+
+    return EspeakPhonemizer()
 
 
 def _decoys(words: Sequence[str]) -> list[tuple[str, ...]]:

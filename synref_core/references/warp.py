@@ -98,6 +98,8 @@ def relative_rate(warps: np.ndarray) -> np.ndarray:
     return np.interp(np.arange(len(spoken)), frames, rate, np.nan, np.nan)
 
 
+# librosa gives these MFCCs to within 1e-5, but takes twice as long (1.2 ms against 0.6 for a clip
+# of 2.3 s), and loading it would cost every command and worker 0.9 s and 70 MB.
 _WINDOW = 400
 _COEFFICIENTS = 13
 

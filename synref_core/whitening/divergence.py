@@ -1,10 +1,15 @@
-"""The J-divergence between binned features, and LB19's ratios of it (Eq. 1 to 5)."""
+"""The J-divergence between binned features, and LB19's ratios of it (Eq. 1 to 5; notebook 2)."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numba
 import numpy as np
 
+from synref_core.evaluation.intervals import Estimate, resample_speakers
+
+RESAMPLES = 1000  # half the usual number, since each takes 64,000 logarithms for each J
 PSEUDOCOUNT = 0.5  # in every bin, so that an empty one leaves J finite
 R1_LIMIT, R2_RANGE = 1.1, (0.9, 1.1)
 GROUPS = ("energy", "F0", "voice quality", "spectral", "MFCC", "RASTA")
@@ -36,10 +41,54 @@ def j_divergence(counts: np.ndarray, other: np.ndarray) -> np.ndarray:
     return ((p - q) * np.log(p / q)).sum(axis=-2) / 2
 
 
-def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
-    """Infinite where only the denominator is 0, and NaN, for undefined, where both are."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return numerator / denominator
+def resampled_j(first: tuple, second: tuple, k: int) -> np.ndarray:
+    """J, `(1 + RESAMPLES, n_features)`, between two sets given as `(bin numbers, speakers)`."""
+    sides: list[tuple[np.ndarray, np.ndarray]] = []
+    for bins, speakers in first, second:
+        index, weights = resample_speakers(speakers)
+        if sides and set(speakers).isdisjoint(first[1]):  # other speakers are drawn independently
+            weights[1:] = weights[:0:-1]
+        counts = [histograms(bins[index == i], k) for i in range(index.max() + 1)]
+        sides.append((weights.astype(np.float32), np.array(counts, np.float32)))
+    chunks = np.array_split(np.arange(1 + RESAMPLES), 100)
+    return np.vstack(
+        [j_divergence(*(np.tensordot(w[rows], c, 1) for w, c in sides)) for rows in chunks]
+    )
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """J or a ratio for each feature: `samples[0]` on the data, the rest on resampled speakers."""
+
+    samples: np.ndarray
+    n: int  # signals in each set
+
+    @property
+    def value(self) -> np.ndarray:
+        return self.samples[0]
+
+    def __getitem__(self, features: np.ndarray | slice) -> "Resampled":
+        return Resampled(self.samples[:, features], self.n)
+
+    def __truediv__(self, other: "Resampled") -> "Resampled":
+        """Infinite where only the denominator is 0, and NaN, for undefined, where both are."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return Resampled(self.samples / other.samples, self.n)
+
+    def share(self, passes: Callable[[np.ndarray], np.ndarray]) -> Estimate:
+        """The per cent of features that pass, among those whose ratio is defined."""
+        shares = 100 * passes(self.samples).sum(axis=1) / (~np.isnan(self.samples)).sum(axis=1)
+        return Estimate(_centred(shares).clip(0, 100), self.n)
+
+    def median(self) -> Estimate:
+        ordered = np.sort(self.samples, axis=1)  # NaN goes last
+        middle = (np.count_nonzero(~np.isnan(ordered), axis=1) - 1) // 2
+        return Estimate(_centred(ordered[np.arange(len(ordered)), middle].astype(float)), self.n)
+
+
+def _centred(samples: np.ndarray) -> np.ndarray:
+    """Resampling adds noise, which inflates every J. So keep the draws' spread, not their mean."""
+    return np.append(samples[0], samples[1:] - samples[1:].mean() + samples[0])
 
 
 def passes_r1(r1: np.ndarray) -> np.ndarray:

@@ -10,9 +10,9 @@ from synref_core.corpus.utterance import Utterance, Word, map_utterances, uttera
 from synref_core.errors import UtteranceError
 from synref_core.references.aligner import align_words, uncovered_speech, word_times
 from synref_core.references.family import sentence_of, timed_words
-from synref_core.references.voices.engine import add_floor
-from synref_core.references.pronounce import pronounce
 from synref_core.references.speech import speak
+from synref_core.references.spotting import pronounce
+from synref_core.references.voices.engine import add_floor
 
 
 def test_librispeech_aligns_whole_and_as_another_aligner_found(librispeech, data):

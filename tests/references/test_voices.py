@@ -7,6 +7,7 @@ from synref_core.references.aligner import word_times
 from synref_core.references.speech import speak
 from synref_core.references.voices import family, named_voices
 from synref_core.references.voices.engine import SPEECH_RMS, add_floor
+from synref_core.references.voices.espeak import ESpeak
 
 SENTENCE = ("it's", "in", "the", "doctor's", "garden", "that", "that", "happened")
 each_voice = pytest.mark.parametrize("name", [voice.id for voice in named_voices("full")])
@@ -58,3 +59,12 @@ def test_festival_never_sees_text_that_could_be_scheme(installed, tmp_path):
 def test_a_wrong_voice_is_an_error_and_never_another_voice(names, error, cause):
     with pytest.raises(error, match=cause):
         family(names)
+
+
+def test_espeaks_text_may_end_in_a_one_letter_word():
+    texts = ["so do i", "plan b", "the u s a", "x y", "a a", "i", "world war ii"]
+    sentences = [tuple(text.split()) for text in texts]
+    spoken = ESpeak("Male1").say(sentences)
+    for sentence, one in zip(sentences, spoken, strict=True):
+        assert one.times.shape == (len(sentence), 2)
+        assert (np.diff(one.times) > 0.04).all()

@@ -1,3 +1,4 @@
+import librosa
 import numpy as np
 import parselmouth
 import pytest
@@ -9,7 +10,7 @@ from synref_core.corpus.utterance import Word, utterances
 from synref_core.references.aligner import word_times
 from synref_core.references.family import align_family, build_family
 from synref_core.references.speech import speak
-from synref_core.references.warp import find_warp, relative_rate, word_spans
+from synref_core.references.warp import find_warp, relative_rate, speech_mfccs, word_spans
 
 WORDS = ("everybody", "remembers", "yesterday")
 
@@ -111,3 +112,23 @@ def test_warped_references_aligned_afresh_keep_time_with_real_speech(librispeech
             ]
         )
     assert np.median(np.hstack(errors), axis=1).max() <= 0.0201
+
+
+def test_the_mfccs_are_librosas_standardised_over_the_words(simulated):
+    samples = utterances(simulated)[0].audio()
+    ours = speech_mfccs(samples, np.array([[20, 60], [70, 90]]))
+    window = np.hamming(400)
+    # Padding centres each of librosa's 512-sample frames on its own 10 ms.
+    power = librosa.feature.melspectrogram(
+        y=np.pad(samples, 176),
+        sr=16_000,
+        n_mels=26,
+        n_fft=512,
+        hop_length=160,
+        win_length=400,
+        window=window,
+        center=False,
+    )
+    theirs = librosa.feature.mfcc(S=librosa.power_to_db(power, top_db=60), n_mfcc=13).T
+    spoken = theirs[np.r_[20:60, 70:90]]
+    np.testing.assert_allclose(ours, (theirs - spoken.mean(0)) / spoken.std(0), atol=2e-3)

@@ -10,7 +10,7 @@ from scipy.stats import entropy
 from synref_core.perception.regions import assign_regions
 from synref_core.settings import Regions
 from synref_core.whitening import divergence
-from synref_core.whitening.divergence import assign_bins, fit_bins
+from synref_core.whitening.divergence import Resampled, assign_bins, fit_bins
 from synref_core.whitening.smile import functional_names
 
 
@@ -33,14 +33,33 @@ def test_ratios_of_shifted_gaussians():
     edges = fit_bins(neutral[:3000], 10)
     small, large = j(near + 0.3, neutral, edges), j(far + 0.6, neutral, edges)
     assert large == pytest.approx([0.18], rel=0.08)
-    assert divergence.ratio(small, large) == pytest.approx([0.25], rel=0.08)
+    assert small / large == pytest.approx([0.25], rel=0.08)
 
 
 def test_zero_denominators_and_constant_features():
-    ratios = divergence.ratio(np.array([1.0, 0]), np.zeros(2))
+    ratios = (Resampled(np.array([[1.0, 0]]), 1) / Resampled(np.zeros((1, 2)), 1)).value
     assert divergence.passes_r3(ratios).tolist() == [True, False]
     assert not divergence.passes_r1(ratios).any()
     assert np.isinf(fit_bins(np.ones((20, 1)), 10)).all()
+
+
+def test_shares_and_medians_pass_over_undefined_features_and_are_centred():
+    ratio = Resampled(np.array([[0.5, 2, 3, np.nan], [2, 4, 6, np.nan], [0, 6, 9, np.nan]]), 7)
+    share = ratio.share(divergence.passes_r3)
+    # The resamples' shares, 100 and 66.7, keep their spread about the data's 66.7.
+    assert share.samples == pytest.approx([200 / 3, 250 / 3, 50])
+    assert share.n == 7
+    assert ratio.median().samples.tolist() == [2, 1, 3]
+    assert ratio[2:].median().value == 3
+
+
+def test_the_same_speakers_are_resampled_together_and_others_independently():
+    bins = np.repeat(np.arange(4, dtype=np.uint8), 5)[:, None]  # each speaker fills one bin
+    own, others = np.repeat(list("abcd"), 5), np.repeat(list("efgh"), 5)
+    assert not divergence.resampled_j((bins, own), (bins, own), 4).any()
+    apart = divergence.resampled_j((bins, own), (bins, others), 4)
+    assert apart[0] == 0
+    assert np.mean(apart[1:] > 0) > 0.9
 
 
 @given(st.lists(st.integers(-20, 20), min_size=4, max_size=12))

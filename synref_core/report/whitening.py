@@ -1,20 +1,45 @@
-"""One recording beside its references."""
+"""One recording beside its references (notebook 1), and LB19's Figs. 3 to 6 (notebook 2)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import librosa
 import librosa.display
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
+import seaborn
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from synref_core.corpus.audio import FRAME_RATE, HOP, SAMPLE_RATE
-from synref_core.references.family import Family
-from synref_core.report.plots import COLOURS, GREY, WIDTH
+from synref_core.corpus.utterance import Utterance, utterances
+from synref_core.errors import UtteranceError
+from synref_core.references.family import Family, timed_words
+from synref_core.report.plots import BLUE, COLOURS, GREY, PALETTE, WIDTH, draw_estimates
+from synref_core.report.widgets import clip_labels
 from synref_core.whitening import smile
 from synref_core.whitening.contours import Contrast
+from synref_core.whitening.divergence import GROUPS, j_divergence
 from synref_core.whitening.normalise import bridge_unvoiced, normalise
+
+
+def examples(table: pd.DataFrame, count: int = 8) -> dict[str, Utterance]:
+    """A few alignable utterances of readable length, from the most aroused to the least."""
+    table = table[table["sentence"] != ""]
+    readable = table[table["sentence"].str.count(" ").between(4, 11)]
+    table = readable if len(readable) else table
+    if "arousal" in table:
+        table = table.sort_values("arousal", ascending=False, kind="stable")
+    found = {}
+    for rows in np.array_split(np.arange(len(table)), count):
+        candidates = table.iloc[rows[:5]]
+        for label, utterance in zip(clip_labels(candidates), utterances(candidates), strict=True):
+            with suppress(UtteranceError):
+                timed_words(utterance)
+                found[label] = utterance
+                break
+    return found
 
 
 def spectrograms(family: Family, voice: int) -> Figure:
@@ -37,6 +62,18 @@ def spectrograms(family: Family, voice: int) -> Figure:
     grid[2].set(
         xlabel="Time (s)", xlim=(0, max(len(family.audio), len(speech.audio)) / SAMPLE_RATE)
     )
+    return figure
+
+
+def word_paths(distances: np.ndarray, paths: Mapping[str, np.ndarray], word: str) -> Figure:
+    """Paths, as corners in frames, over one word's `(recording, voice)` distances."""
+    figure, axes = plt.subplots(figsize=(WIDTH * 0.6, 3.4))
+    mesh = axes.pcolormesh(distances.T, cmap="gray")
+    figure.colorbar(mesh, label="Distance between MFCCs")
+    for (label, path), colour in zip(paths.items(), PALETTE[1:], strict=False):
+        axes.plot(*path.T, color=colour, linewidth=2, label=label)
+    axes.set(title=f"“{word}”", xlabel="Frame of the recording", ylabel="Frame of the voice")
+    axes.legend(loc="upper left", frameon=True)
     return figure
 
 
@@ -106,6 +143,50 @@ def normalised_loudness(
         _mark_words(axes, words if axes is grid[0] else (), contrast.spans)
         axes.set_ylabel(f"{scheme}\n({'loudness' if scheme == 'subtraction' else 'SDs'})")
     grid[-1].set_xlabel("Time (s)")
+    return figure
+
+
+def feature_histograms(neutral: np.ndarray, sets: Mapping[str, np.ndarray]) -> Figure:
+    """One feature's counts in each of four sets, against those in the neutral corpus."""
+    figure, grid = plt.subplots(2, 2, figsize=(WIDTH, 3.8), sharex=True, sharey=True)
+    for axes, (label, own) in zip(grid.flat, sets.items(), strict=True):
+        [j] = j_divergence(own[:, None], neutral[:, None])
+        bins = 1 + np.arange(len(own))
+        axes.bar(bins - 0.2, neutral, 0.4, color=GREY, label="neutral corpus")
+        axes.bar(bins + 0.2, own, 0.4, color=BLUE, label="this set")
+        axes.set_title(f"{label}\nJ = {j:.2f}", size="small")
+    figure.supxlabel("Bin, from the lowest values to the highest", size="medium")
+    figure.supylabel("Utterances", size="medium")
+    grid[0, 0].legend()
+    return figure
+
+
+def by_method_and_group(
+    estimates: pd.Series,
+    label: str,
+    line: float | None = None,
+    composition: pd.Series | None = None,
+) -> Figure:
+    """Estimates by TTS method and by group; `composition` adds the third panel of Fig. 3."""
+    figure, axes = plt.subplots(1, 2 if composition is None else 3, figsize=(WIDTH, 2.6))
+    is_group = estimates.index.isin(GROUPS)
+    draw_estimates(axes[0], estimates[~is_group].to_frame(), label, line)
+    draw_estimates(axes[1], estimates[is_group].to_frame(), label, line)
+    axes[0].set_title("(a) By TTS method")
+    axes[1].set_title("(b) By group of features")
+    if composition is not None:
+        axes[2].barh(composition.index, composition, color=BLUE)
+        axes[2].invert_yaxis()
+        axes[2].set(title="(c) Those that pass", xlabel="Share from each group (%)")
+    return figure
+
+
+def top_ratios(top: pd.DataFrame) -> Figure:
+    figure, axes = plt.subplots(figsize=(WIDTH, 2.6))
+    palette = dict(zip(GROUPS, PALETTE, strict=False))
+    seaborn.barplot(top.reset_index(), x="rank", y="r3", hue="group", palette=palette, ax=axes)
+    axes.set(xlabel="Rank of the feature")
+    seaborn.move_legend(axes, "upper left", bbox_to_anchor=(1, 1), title=None)
     return figure
 
 
