@@ -58,5 +58,5 @@ def test_a_notebook_runs(move_to, tmp_path):
     notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
     nbformat.write(notebook, tmp_path / "in.ipynb")
     move_to("Müller 語")
-    _run(tmp_path / "in.ipynb", tmp_path / "out.ipynb", {})
+    _run(tmp_path / "in.ipynb", tmp_path / "out.ipynb")
     assert nbformat.read(tmp_path / "out.ipynb", 4).cells[-1].outputs[0].text == "42\n"

@@ -36,13 +36,22 @@ def no_whisper(monkeypatch):
 
 @pytest.fixture(scope="session")
 def hums(tmp_path_factory):
-    """Rows of `file,speaker,pitch`: four speakers each hum three times low and three times high."""
+    """Rows of `file,speaker,pitch`: four speakers each hum three times low and three times high.
+
+    The vowel changes, or the hum would be refused as holding no speech. The pitch wavers, or two
+    hums could pass for copies.
+    """
     folder, random = tmp_path_factory.mktemp("hums"), np.random.default_rng(0)
     time, rows = np.arange(8000) / 16000, []
     for speaker in ("007", "NA", "ann", "bob"):
         for take, (name, hertz) in enumerate([("low", 110), ("high", 240)] * 3):
-            pitch = hertz * random.uniform(0.95, 1.05)
-            hum = sum(np.sin(2 * np.pi * k * pitch * time) / k for k in range(1, 9))
+            pitch = hertz * np.interp(time, np.linspace(0, 0.5, 8), random.uniform(0.95, 1.05, 8))
+            phase = 2 * np.pi * pitch.cumsum() / 16000
+            formant = np.interp(time, [0.2, 0.3], random.permutation([700, 2000]))
+            hum = sum(
+                np.sin(k * phase) * (1 / k + np.exp(-(((k * pitch - formant) / 300) ** 2)))
+                for k in range(1, 3000 // hertz)
+            )
             path = folder / f"{speaker}-{take}.wav"
             write_audio(path, 0.1 * hum + random.normal(0, 0.002, len(time)))
             rows.append(f"{path},{speaker},{name}")

@@ -15,7 +15,7 @@ def test_make_runs_the_installed_python_wherever_it_is(synref, tmp_path, monkeyp
     monkeypatch.setattr(sys, "executable", str(python))
     assert synref("new", "my study").status == 0
     ran = subprocess.check_output(["make", "-s", "paper"], cwd="my study", text=True)
-    assert "ran -m synref_core.study.execute" in ran
+    assert "ran -m synref_core.study paper" in ran
 
 
 def test_it_copies_the_project_and_overwrites_nothing(synref, tmp_path):

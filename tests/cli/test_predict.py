@@ -2,7 +2,9 @@ import io
 import shutil
 
 import pandas as pd
+import pytest
 
+from synref_core import predict, train
 from synref_core.paths import PROJECT
 
 SAVED = PROJECT / "tests/systems/format-1"
@@ -14,8 +16,8 @@ def rows_of(outcome):
 
 def test_a_trained_model_classifies_a_new_speaker(synref, hums, manifest, no_whisper):
     rows = [row.replace(",low", ",=low") for row in hums[:18]]
-    train = "train", manifest(rows), "--label=pitch", "--system=baseline", "--out=m", "--jobs=1"
-    assert synref(*train).status == synref(*train).status == 0
+    command = "train", manifest(rows), "--label=pitch", "--system=baseline", "--out=m", "--jobs=1"
+    assert synref(*command).status == synref(*command).status == 0
     low, high = (row.split(",")[0] for row in hums[-2:])
     shutil.copy(low, "=1+1.wav")
     outcome = synref("predict", "m", high, "gone.wav", "=1+1.wav", high, "--jobs=1")
@@ -26,6 +28,14 @@ def test_a_trained_model_classifies_a_new_speaker(synref, hums, manifest, no_whi
 
     outcome = synref("predict", "m", manifest(hums[:17:-1]), "--jobs=1")
     assert outcome.status == 0 and list(rows_of(outcome)["predicted"]) == ["high", "'=low"] * 3
+
+
+@pytest.mark.parametrize("system", ["baseline", "supervector"])
+def test_a_saved_model_scores_as_it_did_in_memory(synref, hums, manifest, system):
+    model = train(manifest(hums[:18]), "pitch", system)
+    model.save("m")
+    new = manifest(hums[18:])
+    pd.testing.assert_frame_equal(predict("m", new), predict(model, new), check_exact=True)
 
 
 def test_text_is_needed_only_with_references(synref, no_whisper):
