@@ -115,7 +115,7 @@ def lag_curve(rated: Rated, turns: pd.DataFrame, behaviour: pd.Series, max_lag: 
 def choose_lags(curves: Mapping[str, LagCurve], default: float) -> dict[str, float]:
     """Each rater's peak if it is clear, else the median of the clear peaks, else `default`."""
     clear = {rater: curve.peak for rater, curve in curves.items() if curve.clear}
-    usual = float(np.median(list(clear.values()))) if clear else default
+    usual = float(np.median(list(clear.values()))) if clear else float(default)
     return {rater: clear.get(rater, usual) for rater in curves}
 
 

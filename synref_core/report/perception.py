@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
 from synref_core.perception.panel import Panel
 from synref_core.perception.raters import RATE, hold_over_turns
@@ -34,10 +35,11 @@ def region_map(table: pd.DataFrame, borders: Regions) -> Figure:
     _plane(axes, borders)
     counts = np.bincount(assign_regions(table, borders), minlength=10)[1:]
     lefts, tops = (-1, *borders.valence), (1, *borders.arousal[::-1])
+    outline = withStroke(linewidth=2.5, foreground="white")
     for place, n in enumerate(counts):
         label = f"{place + 1}\nn = {n}\n{n / counts.sum():.0%}"  # short lines fit a narrow region
         corner = lefts[place % 3] + 0.03, tops[place // 3] - 0.03
-        axes.text(*corner, label, va="top", size=8, bbox={"fc": "white", "alpha": 0.85, "pad": 1})
+        axes.text(*corner, label, va="top", size=8, path_effects=[outline])
     return figure
 
 
@@ -113,7 +115,7 @@ def shifted_trace(panel: Panel, lag: float = 0.0) -> Figure:
     axes.broken_barh(spans, (-1, 2), color=GREY, alpha=0.12, linewidth=0, label="turn")
     if dimension in rows:
         held = hold_over_turns(rows, rows[dimension].to_numpy(), 60 * RATE)
-        axes.plot(np.arange(len(held)) / RATE, held, color="black", lw=2, label="corpus's score")
+        axes.plot(np.arange(len(held)) / RATE, held, color="black", lw=2, label="turn's score")
     axes.plot(trace["time"], trace["value"], color=ORANGE, lw=0.8, label=f"{rater}, as traced")
     axes.plot(trace["time"] - lag, trace["value"], color=BLUE, label=f"{lag:.1f} s earlier")
     axes.set(xlim=(0, min(60, trace["time"].max())), ylim=(-1, 1))
