@@ -1,8 +1,8 @@
 """A UBM and MAP-adapted supervectors: scikit-learn clip by clip, against ours.
 
 Both train on the same frames, from the same splits and for the same number of iterations, so
-`np.allclose(plain(streams), ours(streams), atol=1e-6)` holds. `streams` is a list of clips from
-`synref_core.supervectors.fusion.describe`.
+`np.allclose(plain(streams), ours(streams), atol=1e-6)` holds. `streams` is a list of clips, as in
+the block of `synref_core.supervectors.prosody.prosody_blocks`.
 """
 
 import warnings

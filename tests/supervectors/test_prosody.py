@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+import soundfile
 from scipy import stats
 
+from synref_core.corpus.utterance import make_table
 from synref_core.errors import UtteranceError
 from synref_core.supervectors import prosody
 
@@ -23,6 +25,15 @@ def test_energy_and_pitch_start_together_and_ignore_an_offset():
     track = prosody.track_prosody(0.1 + 0.2 * np.sin(2 * np.pi * 200 * TIME) * (TIME > 0.5))
     assert abs(np.argmax(track[:, 0] > -20) - np.argmax(track[:, 1] > 0)) <= 2
     assert track[:40, 0].max() < -90
+
+
+def test_telephone_speech_has_its_pitch(tmp_path):
+    tone = 0.3 * np.sin(2 * np.pi * 150 / 8000 * np.arange(4000))
+    soundfile.write(tmp_path / "a.wav", tone, 8000)
+    (streams,) = prosody.prosody_blocks(make_table([{"id": "a", "path": tmp_path / "a.wav"}]))[
+        "streams"
+    ]
+    assert np.exp(streams[:, 1]) == pytest.approx(150, abs=1)
 
 
 def test_no_delta_spans_an_unvoiced_gap():
