@@ -1,7 +1,7 @@
 """LM09's detectors, their fusion, and the choice of what the paper leaves open (notebook 06)."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import product
 from typing import Any, NamedTuple, Self
 
@@ -106,17 +106,20 @@ class _FrontEnd:
         self.statistics = cache(partial(baseline_features, clips))
         self.frames = cache(partial(supervector_frames, clips))
         self.ubm = cache(self._train_ubm)
+        self.vectors = lru_cache(4)(self._adapt)
 
     def _train_ubm(self, energy_range: float, mixtures: int) -> Mixture:
         frames = self.frames(energy_range)
         return train_ubm(np.vstack([frames[clip] for clip in self.background]), mixtures)
 
+    def _adapt(self, energy_range: float, mixtures: int, relevance: float) -> np.ndarray:
+        ubm = self.ubm(energy_range, mixtures)
+        return supervectors(ubm, self.frames(energy_range), relevance, self.scaled)
+
     def svm_input(self, subsystem: str, choice: Choice) -> _SvmInput:
         if subsystem == "baseline":
             return self.statistics(choice.energy_range), choice.baseline_c, True
-        ubm = self.ubm(choice.energy_range, choice.mixtures)
-        frames = self.frames(choice.energy_range)
-        features = supervectors(ubm, frames, choice.relevance, self.scaled)
+        features = self.vectors(choice.energy_range, choice.mixtures, choice.relevance)
         return features, choice.supervector_c, not self.scaled
 
 

@@ -118,7 +118,7 @@ class RichProsody(Classifier):
 
     def fit(self, X: np.ndarray, y: np.ndarray, development: np.ndarray) -> Self:
         self.classes_ = np.unique(y[~development])
-        self.supervector_ = Supervector(self.mixtures, self.relevance).fit(X[development, -1])
+        self.supervector_ = Supervector(self.mixtures, self.relevance).fit(list(X[development, -1]))
 
         def best(candidates: list[np.ndarray]) -> int:
             targets = y[development, None] == self.classes_
@@ -140,7 +140,7 @@ class RichProsody(Classifier):
         return log_softmax(_mix([model.predict_log_proba(x) for model, x in pairs], self.share_), 1)
 
     def _inputs(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return X[:, :-1].astype(float), self.supervector_.transform(X[:, -1])
+        return X[:, :-1].astype(float), self.supervector_.transform(list(X[:, -1]))
 
 
 def _regression(c: float) -> Pipeline:
