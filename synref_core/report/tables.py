@@ -87,7 +87,7 @@ def table_markdown(text: pd.DataFrame) -> str:
 def _cell(value: Any, digits: int) -> str:
     if pd.isna(value):
         return "–"
-    return f"{value:.{digits}f}" if isinstance(value, float | Estimate) else str(value)
+    return f"{value:z.{digits}f}" if isinstance(value, float | Estimate) else str(value)
 
 
 _ROWS = 28  # of one float; a longer table continues in another

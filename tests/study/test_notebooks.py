@@ -5,6 +5,7 @@ import sys
 
 import nbformat
 import pandas as pd
+import papermill
 import pytest
 from nbclient import NotebookClient
 
@@ -65,6 +66,7 @@ def test_only_the_first_cell_sets_parameters_and_no_output_is_stored(path):
     parameters = {"study", "data", "out", "overrides", *SHORT_NAMES}
     assert first.metadata.tags == ["parameters"]
     assert set(globals_set(ast.parse(first.source))) <= parameters
+    assert set(papermill.inspect_notebook(path)) == set(globals_set(ast.parse(first.source)))
     for cell in rest:
         assert not parameters & set(globals_set(ast.parse(cell.source)))
         assert not cell.outputs and "interact" not in cell.source  # it can hang papermill
