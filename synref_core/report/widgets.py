@@ -23,6 +23,16 @@ _PLAYER = Markup(
 )
 
 
+class _Shown(Markup):
+    """IPython does not know `Markup` for HTML, and would print its source."""
+
+    def _repr_html_(self) -> str:
+        return str(self)
+
+    def __repr__(self) -> str:
+        return "<players>"
+
+
 def players(sounds: Mapping[str, np.ndarray] | pd.DataFrame) -> Markup:
     """A player for each labelled sound, or each row of a corpus, at its own loudness."""
     if isinstance(sounds, pd.DataFrame):
@@ -32,7 +42,7 @@ def players(sounds: Mapping[str, np.ndarray] | pd.DataFrame) -> Markup:
     for label, samples in sounds.items():
         soundfile.write(file := io.BytesIO(), to_pcm(samples), SAMPLE_RATE, format="FLAC")
         parts.append(_PLAYER.format(label, base64.b64encode(file.getvalue()).decode()))
-    return Markup("<div>{}</div>").format(Markup().join(parts))
+    return _Shown("<div>{}</div>").format(Markup().join(parts))
 
 
 def clip_labels(table: pd.DataFrame) -> list[str]:
