@@ -165,6 +165,7 @@ class Protocol(Section):
     svm_c: float = Field(1.0, gt=0)
     min_class_size: int = Field(50, ge=2)
     sentence_folds: int = Field(3, ge=2)
+    draws: int = Field(10, ge=1, le=1000)  # of the development speakers, for the primary claims
 
 
 class Regions(Section):

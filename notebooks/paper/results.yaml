@@ -26,7 +26,7 @@ sections:
   Arousal and valence:
     note: Each task is high against low. "Aligned" is the whitened features, "rate" those of speech
       rate, and "new sentences" keeps the test sentences out of selection and training.
-    tables: [feature_sets, gains]
+    tables: [draws, feature_sets, gains]
     figures: [gains, normalization]
   Region tasks:
     note: Regions are numbered by rows, from 1 (high arousal, low valence) to 9. Their borders are

@@ -9,3 +9,4 @@
 07b_reference_controls: What the references do
 07c_transcripts_and_words: Faulty transcripts, and single words
 07d_rich_prosody: More from prosody alone
+07e_intervals: The intervals

@@ -4,16 +4,19 @@ Notebook 06 writes out T-norm and the equal error rate (EER) by hand.
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from synref_core.evaluation.intervals import (
+    PER_CENT,
+    SAMPLED,
     Estimate,
     average,
-    common_speakers,
-    resample_speakers,
-    speaker_names,
+    combine,
+    jackknife,
 )
 
 AVERAGE = "average of all"
@@ -47,15 +50,15 @@ def class_eers(predictions: pd.DataFrame) -> pd.Series:
     """The EER in per cent of each class that has targets and non-targets, and their `AVERAGE`.
 
     The EER is where the empirical ROC, its points joined by straight lines, has as many misses as
-    false alarms. Speakers are resampled whole.
+    false alarms.
     """
-    (scores, targets), speakers = trials(predictions), predictions["speaker"]
-    (index, counts), names = resample_speakers(speakers), speaker_names(speakers)
+    scores, targets = trials(predictions)
     rates = {}
     for name, column in scores.items():
-        samples = _eer(column.to_numpy(), targets[name].to_numpy(), index, counts)
-        if np.isfinite(samples[0]):
-            rates[name] = Estimate(samples, int(np.isfinite(column).sum()), names)
+        statistic = partial(_eer, column.to_numpy(), targets[name].to_numpy())
+        rate = jackknife(statistic, predictions, PER_CENT)
+        if np.isfinite(rate.value):
+            rates[name] = replace(rate, n=round(rate.n * np.isfinite(column).mean()))
     if rates:
         rates[AVERAGE] = average(list(rates.values()))
     return pd.Series(rates, dtype=object)
@@ -68,7 +71,7 @@ def eer(predictions: pd.DataFrame) -> Estimate | float:
 
 def subsystems(predictions: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
     """Make each set of columns `<name>:<class>` the scores of a `system` of its own."""
-    shared = predictions.filter(["protocol", "task", "file", "speaker", "truth"])
+    shared = predictions.filter(["protocol", "task", "file", *SAMPLED, "truth"])
     tables = [
         shared.assign(system=name).join(_columns(predictions, name).add_prefix("score:"))
         for name in names
@@ -91,8 +94,7 @@ def det_points(scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.
 
 def relative_improvement(before: Estimate, after: Estimate) -> Estimate:
     """By how many per cent an error rate fell; NaN where it was 0 to begin with."""
-    start = np.where(before.samples > 0, before.samples, np.nan)
-    return Estimate(100 * (1 - after.samples / start), before.n, common_speakers([before, after]))
+    return combine(lambda a, b: 100 * (1 - b / np.where(a > 0, a, np.nan)), before, after)
 
 
 def _columns(predictions: pd.DataFrame, name: str) -> pd.DataFrame:

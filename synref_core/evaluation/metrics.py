@@ -7,12 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from synref_core.evaluation.intervals import (
-    Estimate,
-    mean_over_speakers,
-    resample_speakers,
-    speaker_names,
-)
+from synref_core.evaluation.intervals import PER_CENT, Estimate, jackknife, mean_over_speakers
 from synref_core.evaluation.validation import AXES
 
 
@@ -43,26 +38,26 @@ def gain(scores: Any, over: str = "baseline") -> Any:
 
 def uar(predictions: pd.DataFrame) -> Estimate:
     """Unweighted average recall, pooled over folds."""
-    return _estimate(100 * _mean_recall(_resampled_confusions(predictions)), predictions)
+    return _estimate(lambda confusions: 100 * _mean_recall(confusions), predictions)
 
 
 def f_score(predictions: pd.DataFrame) -> Estimate:
     """LB19's F-score, pooled over folds: from mean precision and mean recall, so not macro-F1."""
-    return _estimate(_f_score(_resampled_confusions(predictions)), predictions)
+    return _estimate(_f_score, predictions)
 
 
 def f_score_by_speaker(predictions: pd.DataFrame) -> pd.Series:
     """The F-score of each speaker who has every class: the folds that LB19 averages."""
-    confusions = _speaker_confusions(predictions)
+    names, speaker = np.unique(np.asarray(predictions["speaker"], str), return_inverse=True)
+    confusions = _confusions(*_codes(predictions), speaker, len(names))
     complete = confusions.sum(axis=2).all(axis=1)
-    names = np.array(speaker_names(predictions["speaker"]))
     return pd.Series(_f_score(confusions[complete]), names[complete])
 
 
 def mean_f_score(predictions: pd.DataFrame) -> Estimate | float:
     """LB19's own summary: the mean of `f_score_by_speaker`, or NaN if no one has every class."""
     folds = f_score_by_speaker(predictions)
-    return mean_over_speakers(folds, folds.index) if len(folds) else np.nan
+    return mean_over_speakers(folds, folds.index, PER_CENT) if len(folds) else np.nan
 
 
 def t_tests(better: pd.DataFrame, worse: pd.DataFrame) -> Any:
@@ -84,44 +79,41 @@ def t_tests(better: pd.DataFrame, worse: pd.DataFrame) -> Any:
 
 def confusion(predictions: pd.DataFrame) -> pd.DataFrame:
     """Counts, with a row for each true class and a column for each predicted one."""
-    classes = _classes(predictions)
+    classes, codes = _codes(predictions)
     return pd.DataFrame(
-        _speaker_confusions(predictions).sum(axis=0),
+        _confusions(classes, codes, 0, 1)[0],
         pd.Index(classes, name="truth"),
         pd.Index(classes, name="predicted"),
     )
 
 
-def _estimate(samples: np.ndarray, predictions: pd.DataFrame) -> Estimate:
-    return Estimate(samples, len(predictions), speaker_names(predictions["speaker"]))
+def _estimate(metric: Callable[[np.ndarray], np.ndarray], predictions: pd.DataFrame) -> Estimate:
+    classes, codes = _codes(predictions)
+
+    def statistic(group: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return metric(
+            np.tensordot(weights, _confusions(classes, codes, group, weights.shape[1]), 1)
+        )
+
+    return jackknife(statistic, predictions, PER_CENT)
 
 
-def _classes(predictions: pd.DataFrame) -> np.ndarray:
-    return np.unique(np.asarray(predictions[["truth", "predicted"]], str))
+def _codes(predictions: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The classes, and the numbers of each row's true and predicted one, `(2, n_rows)`."""
+    pairs = [np.asarray(predictions[name], str) for name in ("truth", "predicted")]
+    return np.unique(pairs, return_inverse=True)
 
 
-def _speaker_confusions(predictions: pd.DataFrame) -> np.ndarray:
-    classes = _classes(predictions)
-    names = speaker_names(predictions["speaker"])
-    speaker = np.searchsorted(names, np.asarray(predictions["speaker"], str))
-    truth, predicted = np.searchsorted(
-        classes, np.asarray(predictions[["truth", "predicted"]], str).T
-    )
-    confusions = np.zeros((len(names), len(classes), len(classes)), int)
-    np.add.at(confusions, (speaker, truth, predicted), 1)
+def _confusions(classes: np.ndarray, codes: np.ndarray, group: Any, n_groups: int) -> np.ndarray:
+    confusions = np.zeros((n_groups, len(classes), len(classes)), int)
+    np.add.at(confusions, (group, *codes), 1)
     return confusions
-
-
-def _resampled_confusions(predictions: pd.DataFrame) -> np.ndarray:
-    _, counts = resample_speakers(predictions["speaker"])
-    return np.tensordot(counts, _speaker_confusions(predictions), 1)
 
 
 def _mean_over_present_classes(confusions: np.ndarray, totals: np.ndarray) -> np.ndarray:
     present = confusions.sum(axis=2) > 0
     shares = np.diagonal(confusions, axis1=1, axis2=2) / np.maximum(totals, 1)
-    with np.errstate(invalid="ignore"):  # a resample may draw only speakers who have no row
-        return shares.sum(axis=1) / present.sum(axis=1)
+    return shares.sum(axis=1) / present.sum(axis=1)
 
 
 def _mean_recall(confusions: np.ndarray) -> np.ndarray:

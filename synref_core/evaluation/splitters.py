@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -28,6 +29,16 @@ class Splitter(ABC):
         labels = np.asarray(labels, str)
         sizes = [len(set(labels[split.training]) - {""}) for split in self.split(table)]
         return min(sizes, default=0) > 1
+
+    def drawn_again(self, draw: int) -> "Splitter":
+        """The same protocol with other luck. The draws of nearby seeds do not overlap."""
+        again = copy(self)
+        for name, value in vars(self).items():
+            if name == "seed":
+                vars(again)[name] = value + 1_000_003 * draw
+            elif isinstance(value, Splitter):
+                vars(again)[name] = value.drawn_again(draw)
+        return again
 
     def __and__(self, other: "Splitter") -> "Splitter":
         return Both(self, other)

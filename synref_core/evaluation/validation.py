@@ -46,12 +46,17 @@ def training_limits(features: np.ndarray) -> np.ndarray:
     return np.array([low - (high - low) / 4, high + (high - low) / 4])
 
 
-def cross_validate(systems: Any, blocks: Blocks, labels: Any, splitter: Any) -> pd.DataFrame:
+def cross_validate(
+    systems: Any, blocks: Blocks, labels: Any, splitter: Any, draws: int = 1
+) -> pd.DataFrame:
     """Return `file, speaker, truth, predicted, fold` and `score:<class>` for each tested row.
 
     `labels` names a column of `blocks.table`, or gives each row's class; "" leaves a row out.
     `systems`, `labels` and `splitter` may each be a dictionary of several. Every combination is
     then run, and named in the columns `system`, `task` and `protocol`.
+
+    With several `draws`, the splitter is seeded anew for each, which the column `draw` numbers.
+    Where it holds sentences out, `sentence` is a column too. Intervals allow for both.
 
     If a split has development rows, they fit all steps but the last, and its training rows fit the
     last. A last step whose `fit` takes `development` gets both, with a mask. Any step whose `fit`
@@ -59,13 +64,17 @@ def cross_validate(systems: Any, blocks: Blocks, labels: Any, splitter: Any) -> 
     A split that leaves one class to learn from predicts the first class, and has no scores.
     """
     tables = []
-    for job, found in _run(systems, blocks, labels, splitter):
+    for job, found in _run(systems, blocks, labels, splitter, draws):
         rows = found["row"]
         known = {
             "file": blocks.table["id"].to_numpy()[rows],
-            "speaker": pd.Categorical(blocks.table["speaker"].to_numpy(str)[rows], job.tested),
+            "speaker": pd.Categorical(
+                blocks.table["speaker"].to_numpy(str)[rows], job.protocol.tested
+            ),
             "truth": job.labels[rows],
         }
+        if job.protocol.new_sentences:
+            known["sentence"] = blocks.table["sentence"].to_numpy()[rows]
         made = {name: values for name, values in found.items() if name not in ("row", "chosen")}
         table = pd.DataFrame(job.names | known | made, rows)
         tables.append(table.assign(_run=job.run))
@@ -113,23 +122,39 @@ def class_scores(classifier: Any, features: Any) -> np.ndarray:
     return 1.0 * (classifier.predict(features)[:, None] == classifier.classes_)
 
 
+class _Protocol:
+    """A splitter's splits of one table, for each draw."""
+
+    def __init__(self, splitter: Splitter, table: pd.DataFrame, draws: int) -> None:
+        splitters = [splitter, *(splitter.drawn_again(draw) for draw in range(1, draws))]
+        self.draws = [list(one.split(table)) for one in splitters]
+        splits = [split for one in self.draws for split in one]
+        for training, test, development in splits:
+            if (test & (training if development is None else training | development)).any():
+                raise SynrefError(f"{splitter} tests utterances that it also learns from.")
+        tested = np.any([split.test for split in splits], axis=0)
+        self.tested = np.unique(table["speaker"].to_numpy(str)[tested])  # labelled or not
+        said = pd.factorize(table.get("sentence", np.zeros(len(table))))[0]
+        self.new_sentences = not any(np.isin(said[s.test], said[s.training]).any() for s in splits)
+
+
 @dataclass
 class _Job:
     """Splits that share their development rows, and so the fit of a pipeline's front."""
 
     run: int
-    names: dict[str, str]
+    names: dict[str, Any]
     system: Pipeline
     blocks: Blocks
     labels: np.ndarray
     splits: dict[int, Split]  # by fold
-    tested: np.ndarray  # the speakers whom the protocol tests, with or without a labelled row
+    protocol: _Protocol
 
 
 def _run(
-    systems: Any, blocks: Blocks, labels: Any, splitter: Any
+    systems: Any, blocks: Blocks, labels: Any, splitter: Any, draws: int = 1
 ) -> list[tuple[_Job, cache.Arrays]]:
-    jobs = list(_jobs(systems, blocks, labels, splitter))
+    jobs = list(_jobs(systems, blocks, labels, splitter, draws))
     digests = {name: digest(blocks[name]) for name in {n for job in jobs for n in job.blocks}}
     table = digest(blocks.table.drop(columns="path", errors="ignore").to_csv())
     entries = []
@@ -143,37 +168,34 @@ def _run(
     return [(job, found or next(fresh)) for job, found in zip(jobs, results, strict=True)]
 
 
-def _jobs(systems: Any, blocks: Blocks, labels: Any, splitter: Any) -> Iterator[_Job]:
+def _jobs(systems: Any, blocks: Blocks, labels: Any, splitter: Any, draws: int) -> Iterator[_Job]:
     def named(given: Any) -> list[tuple[Any, Any]]:
         return list(given.items()) if isinstance(given, Mapping) else [(None, given)]
 
     table = blocks.table
-    protocols = [(name, _splits(one, table)) for name, one in named(splitter)]
+    protocols = [(name, _Protocol(one, table, draws)) for name, one in named(splitter)]
     for run, choice in enumerate(product(named(systems), protocols, named(labels))):
-        (_, system), (_, splits), (_, classes) = choice
+        (_, system), (_, protocol), (_, classes) = choice
         if not isinstance(system, Pipeline) or len(system) < 2:
             raise SynrefError('A system is a pipeline: `make_pipeline(Pick("baseline"), ...)`.')
         names = {axis: name for axis, (name, _) in zip(AXES, choice, strict=True) if name}
         classes = pd.Series(table[classes] if isinstance(classes, str) else classes, dtype=object)
         classes = classes.fillna("").to_numpy(str)
-        tested = np.unique(table["speaker"].to_numpy(str)[np.any([s.test for s in splits], axis=0)])
-        groups: dict[Any, dict[int, Split]] = {}
-        for fold, split in enumerate(splits, start=1):
-            split = Split._make(None if mask is None else mask & (classes != "") for mask in split)
-            if split.test.any():
-                shared = fold if split.development is None else split.development.tobytes()
-                groups.setdefault(shared, {})[fold] = split
         needed = blocks[block_names(system[0], blocks)]
-        for group in groups.values():
-            yield _Job(run, names, clone(system), needed, classes, group, tested)
+        for draw, splits in enumerate(protocol.draws):
+            named_draw = names | {"draw": draw} if draws > 1 else names
+            for group in _by_development(splits, classes != ""):
+                yield _Job(run, named_draw, clone(system), needed, classes, group, protocol)
 
 
-def _splits(splitter: Splitter, table: pd.DataFrame) -> list[Split]:
-    splits = list(splitter.split(table))
-    for training, test, development in splits:
-        if (test & (training if development is None else training | development)).any():
-            raise SynrefError(f"{splitter} tests utterances that it also learns from.")
-    return splits
+def _by_development(splits: list[Split], labelled: np.ndarray) -> list[dict[int, Split]]:
+    groups: dict[Any, dict[int, Split]] = {}
+    for fold, split in enumerate(splits, start=1):
+        split = Split._make(None if mask is None else mask & labelled for mask in split)
+        if split.test.any():
+            shared = fold if split.development is None else split.development.tobytes()
+            groups.setdefault(shared, {})[fold] = split
+    return list(groups.values())
 
 
 def _test_and_store(task: tuple[_Job, Any]) -> cache.Arrays:

@@ -1,6 +1,7 @@
 """A model that rates speech in the place of listeners, and the clips that it hears."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,12 +15,7 @@ from synref_core.corpus.traces import DIMENSIONS
 from synref_core.corpus.utterance import Utterance, map_utterances
 from synref_core.errors import SynrefError
 from synref_core.evaluation.blocks import Blocks
-from synref_core.evaluation.intervals import (
-    Estimate,
-    mean_over_speakers,
-    resample_speakers,
-    speaker_names,
-)
+from synref_core.evaluation.intervals import combine, covariance, mean_over_speakers
 from synref_core.perception.raters import calibrate, fit_calibration
 from synref_core.whitening import smile
 from synref_core.whitening.features import baseline_features
@@ -62,14 +58,13 @@ class ModelListener(RegressorMixin, BaseEstimator):
 
 def accuracy(table: pd.DataFrame, rated: pd.DataFrame) -> pd.DataFrame:
     """How the ratings follow the scores of the same rows of `table`, on each dimension."""
-    (index, counts), names = resample_speakers(table["speaker"]), speaker_names(table["speaker"])
     rows = {}
     for name in DIMENSIONS:
         x, y = table[name].to_numpy(float), rated[name].to_numpy(float)
-        c = np.array([np.cov(x, y, fweights=row[index].astype(int), ddof=0) for row in counts])
+        xx, xy, yy = (covariance(*pair, table["speaker"]) for pair in ((x, x), (x, y), (y, y)))
         rows[name] = {
-            "correlation": Estimate(c[:, 0, 1] / np.sqrt(c[:, 0, 0] * c[:, 1, 1]), len(x), names),
-            "spread_ratio": Estimate(np.sqrt(c[:, 1, 1] / c[:, 0, 0]), len(x), names),
+            "correlation": replace(xy / combine(np.sqrt, xx * yy), bounds=(-1, 1)),
+            "spread_ratio": combine(np.sqrt, yy / xx),
             "mean_absolute_error": mean_over_speakers(np.abs(y - x), table["speaker"]),
         }
     return pd.DataFrame(rows).T.rename_axis("dimension")

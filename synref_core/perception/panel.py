@@ -1,11 +1,11 @@
 """A panel of raters: their traces corrected turn by turn, and where the speech then lies.
 
 Turns have `id`, `speaker`, `condition`, `stimulus`, `start`, `end`, the recording's `level` and,
-where the corpus has them apart from these traces, its `arousal` and `valence`. Intervals resample
-speakers and hold the raters fixed. Notebook 03 works through each step.
+where the corpus has them apart from these traces, its `arousal` and `valence`. Intervals are over
+speakers, and hold the raters fixed. Notebook 03 works through each step.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,14 @@ import pandas as pd
 
 from synref_core.corpus.traces import DIMENSIONS
 from synref_core.errors import SynrefError
-from synref_core.evaluation.intervals import Estimate, resample_speakers, speaker_names
+from synref_core.evaluation.intervals import (
+    PER_CENT,
+    Estimate,
+    combine,
+    covariance,
+    jackknife,
+    mean_over_speakers,
+)
 from synref_core.perception.design import CONDITIONS
 from synref_core.perception.listening import read_test
 from synref_core.perception.raters import (
@@ -49,13 +56,14 @@ class Panel:
     def agreement(self) -> pd.DataFrame:
         """Krippendorff's alpha over the natural turns, for each dimension after each stage."""
         natural = self.turns["condition"] == "natural"
-        speakers = self.turns["speaker"][natural]
-        index, counts = resample_speakers(speakers)
 
         def alpha(ratings: pd.DataFrame) -> Estimate:
-            samples = krippendorff_alpha(ratings[natural].to_numpy(), counts[:, index])
-            paired = ratings[natural].count(axis=1) > 1
-            return Estimate(samples, int(paired.sum()), speaker_names(speakers))
+            values = ratings[natural].to_numpy()
+            found = jackknife(
+                lambda group, weights: krippendorff_alpha(values, weights[:, group]),
+                self.turns.loc[natural, ["speaker"]],
+            )
+            return replace(found, n=int((ratings[natural].count(axis=1) > 1).sum()))
 
         rows = [list(map(alpha, stages.values())) for stages in self.ratings.values()]
         return pd.DataFrame(rows, pd.Index(self.ratings, name="dimension"), STAGES)
@@ -122,18 +130,16 @@ def summarise(scores: pd.DataFrame, borders: Regions) -> pd.DataFrame:
 
     The cells are `Estimate`s, whose differences are paired by speaker.
     """
-    (index, counts), names = resample_speakers(scores["speaker"]), speaker_names(scores["speaker"])
-    values = scores[list(DIMENSIONS)].to_numpy(float)
+    speakers = scores["speaker"].astype("category")
     inside = assign_regions(scores, borders) == NEUTRAL_REGION
     rows = {}
     for condition in dict.fromkeys([*CONDITIONS, *scores["condition"]]):
         if (chosen := (scores["condition"] == condition).to_numpy()).any():
-            weights = counts[:, index[chosen]]
-            with np.errstate(invalid="ignore"):  # a resample may lack the condition
-                weights = weights / weights.sum(axis=1, keepdims=True)
-            means = weights @ values[chosen]
-            spreads = np.sqrt(np.maximum(weights @ values[chosen] ** 2 - means**2, 0))
-            statistics = [100 * weights @ inside[chosen], *means.T, *spreads.T]
-            rows[condition] = [Estimate(one, int(chosen.sum()), names) for one in statistics]
+            values, own = [scores[name][chosen] for name in DIMENSIONS], speakers[chosen]
+            rows[condition] = [
+                mean_over_speakers(100 * inside[chosen], own, PER_CENT),
+                *(mean_over_speakers(one, own) for one in values),
+                *(combine(np.sqrt, covariance(one, one, own)) for one in values),
+            ]
     columns = ["region_5_share", "mean_arousal", "mean_valence", "sd_arousal", "sd_valence"]
     return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("speech")

@@ -66,7 +66,8 @@ def table_cells(caption: str, text: pd.DataFrame) -> dict[str, Any]:
 
 def table_html(caption: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Markup:
     def cell(text: str) -> Markup:
-        kind = "number" if _NUMBER.fullmatch(text) else text if text in _VERDICTS else "text"
+        verdict = text.partition(";")[0]
+        kind = "number" if _NUMBER.fullmatch(text) else verdict if verdict in _VERDICTS else "text"
         return Markup('<td class="{}">{}</td>').format(kind, text)
 
     head = Markup().join(map(Markup("<th>{}</th>").format, columns))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from synref_core import cache
 from synref_core.corpus.audio import SAMPLE_RATE
+from synref_core.corpus.silence import to_file_clock
 from synref_core.corpus.utterance import Utterance, Word, map_utterances
 from synref_core.errors import SynrefError, UtteranceError
 from synref_core.references.aligner import word_times
@@ -103,7 +104,8 @@ def forced_words(utterance: Utterance) -> tuple[Word, ...]:
             return np.array([word[1:] for word in share_time(words, 0, len(audio) / SAMPLE_RATE)])
 
     key = utterance.audio_key(), words, cache.versions("pocketsphinx")
-    return tuple(map(Word, words, *cache.cached_array("forced words", key, force).T.tolist()))
+    times = to_file_clock(cache.cached_array("forced words", key, force), utterance.sounding())
+    return tuple(map(Word, words, *times.T.tolist()))
 
 
 def _aligned(utterance: Utterance, controls: list[Control], voices: list[Voice]) -> cache.Arrays:

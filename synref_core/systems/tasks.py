@@ -40,7 +40,7 @@ class Evaluation:
 
     @property
     def uar(self) -> Estimate:
-        """Unweighted average recall in per cent, with a bootstrap interval over speakers."""
+        """Unweighted average recall in per cent, with an interval over speakers."""
         return metrics.uar(self.predictions)
 
     @property

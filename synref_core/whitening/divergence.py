@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
-from synref_core.evaluation.intervals import Estimate, resample_speakers
+from synref_core.evaluation.intervals import PER_CENT, Estimate, from_bootstrap
 
-RESAMPLES = 1000  # half the usual number, since each takes 64,000 logarithms for each J
+RESAMPLES = 1000  # a share of features moves in steps, too roughly for the jackknife
 PSEUDOCOUNT = 0.5  # in every bin, so that an empty one leaves J finite
 R1_LIMIT, R2_RANGE = 1.1, (0.9, 1.1)
 GROUPS = ("energy", "F0", "voice quality", "spectral", "MFCC", "RASTA")
@@ -45,7 +45,10 @@ def resampled_j(first: tuple, second: tuple, k: int) -> np.ndarray:
     """J, `(1 + RESAMPLES, n_features)`, between two sets given as `(bin numbers, speakers)`."""
     sides: list[tuple[np.ndarray, np.ndarray]] = []
     for bins, speakers in first, second:
-        index, weights = resample_speakers(speakers)
+        names, index = np.unique(speakers, return_inverse=True)
+        chances = np.full(len(names), 1 / len(names))
+        drawn = np.random.default_rng(0).multinomial(len(names), chances, 2 * RESAMPLES)
+        weights = np.vstack([np.ones(len(names)), drawn])
         if sides and set(speakers).isdisjoint(first[1]):  # other speakers are drawn independently
             weights[1:] = weights[:0:-1]
         counts = [histograms(bins[index == i], k) for i in range(index.max() + 1)]
@@ -62,33 +65,31 @@ class Resampled:
 
     samples: np.ndarray
     n: int  # signals in each set
+    speakers: int = 0  # of the set that has fewest
 
     @property
     def value(self) -> np.ndarray:
         return self.samples[0]
 
     def __getitem__(self, features: np.ndarray | slice) -> "Resampled":
-        return Resampled(self.samples[:, features], self.n)
+        return Resampled(self.samples[:, features], self.n, self.speakers)
 
     def __truediv__(self, other: "Resampled") -> "Resampled":
         """Infinite where only the denominator is 0, and NaN, for undefined, where both are."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            return Resampled(self.samples / other.samples, self.n)
+            return Resampled(
+                self.samples / other.samples, self.n, min(self.speakers, other.speakers)
+            )
 
     def share(self, passes: Callable[[np.ndarray], np.ndarray]) -> Estimate:
         """The per cent of features that pass, among those whose ratio is defined."""
         shares = 100 * passes(self.samples).sum(axis=1) / (~np.isnan(self.samples)).sum(axis=1)
-        return Estimate(_centred(shares).clip(0, 100), self.n)
+        return from_bootstrap(shares, self.n, self.speakers, PER_CENT)
 
     def median(self) -> Estimate:
         ordered = np.sort(self.samples, axis=1)  # NaN goes last
         middle = (np.count_nonzero(~np.isnan(ordered), axis=1) - 1) // 2
-        return Estimate(_centred(ordered[np.arange(len(ordered)), middle].astype(float)), self.n)
-
-
-def _centred(samples: np.ndarray) -> np.ndarray:
-    """Resampling adds noise, which inflates every J. So keep the draws' spread, not their mean."""
-    return np.append(samples[0], samples[1:] - samples[1:].mean() + samples[0])
+        return from_bootstrap(ordered[np.arange(len(ordered)), middle], self.n, self.speakers)
 
 
 def passes_r1(r1: np.ndarray) -> np.ndarray:

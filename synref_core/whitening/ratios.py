@@ -70,7 +70,8 @@ def divergences(sets: Blocks, target: Blocks, edges: np.ndarray) -> dict[str, Re
     found = parallel_map(_cached_j, own, *shared, label="Divergences")
     for values in found:
         values[:, np.isinf(edges[:, 0])] = np.nan  # a feature with one bin has no J
-    return {name: Resampled(values, len(sets)) for name, values in zip(sets, found, strict=True)}
+    sizes = len(sets), min(one.table["speaker"].nunique() for one in (sets, target))
+    return {name: Resampled(values, *sizes) for name, values in zip(sets, found, strict=True)}
 
 
 def whitened_r3(

@@ -14,7 +14,7 @@ from . import trees
 SMALL = {
     "references": {"voices": ["flite:slt", "flite:kal16"], "warp": "frames"},
     "selection": {"shortlist": 30, "features": 4},
-    "protocol": {"development_speakers": 2, "min_class_size": 6},
+    "protocol": {"development_speakers": 2, "min_class_size": 6, "draws": 2},
     "ratios": {"bins": 3},
     "beyond": {"transcript_clips": 8},
     "prosody": {"mixtures": [2, 4]},

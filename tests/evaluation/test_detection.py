@@ -16,7 +16,7 @@ from synref_core.evaluation.detection import (
     subsystems,
     t_norm,
 )
-from synref_core.evaluation.intervals import Estimate, resample_speakers
+from synref_core.evaluation.intervals import Estimate
 from synref_core.evaluation.metrics import score
 
 
@@ -47,13 +47,14 @@ def test_eer_of_two_gaussians_is_the_tail_beyond_their_midpoint():
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.booleans(), st.integers(0, 3)), max_size=40))
-def test_every_resample_agrees_with_scikit_learns_weighted_roc(rows):
+def test_every_omission_agrees_with_scikit_learns_weighted_roc(rows):
     rows += [(4 + speaker, target, speaker) for speaker in range(4) for target in (0, 1)]
     scores, targets, speakers = np.array(rows).T
     found = {"speaker": speakers, "truth": np.where(targets, "sad", ""), "score:sad": scores}
-    index, counts = resample_speakers(speakers)
-    expected = [roc_eer(scores, targets, row[index]) for row in counts[:5]]
-    assert eer(pd.DataFrame(found)).samples[:5] == pytest.approx(expected)
+    expected = [roc_eer(scores, targets, 1.0 * (speakers != gone)) for gone in range(-1, 4)]
+    rate = eer(pd.DataFrame(found))
+    assert rate.value == pytest.approx(expected[0])
+    assert sorted(rate.omissions["speaker"].values) == pytest.approx(sorted(expected[1:]))
 
 
 def test_a_class_without_targets_or_without_a_detector_has_no_eer():
@@ -92,5 +93,5 @@ def test_t_norm_of_small_or_flat_cohorts():
 
 
 def test_nothing_improves_on_a_rate_of_zero():
-    gain = relative_improvement(Estimate(np.array([20, 0]), 1), Estimate(np.array([15, 5]), 1))
-    np.testing.assert_array_equal(gain.samples, [25, np.nan])
+    assert relative_improvement(Estimate(20), Estimate(15)).value == 25
+    assert np.isnan(relative_improvement(Estimate(0), Estimate(5)).value)

@@ -6,7 +6,6 @@ from sklearn.metrics import balanced_accuracy_score
 
 from synref_core.errors import SynrefError
 from synref_core.evaluation import metrics
-from synref_core.evaluation.intervals import holm, mean_over_speakers
 
 
 def guesses(accuracy, seed, speakers=12):
@@ -41,20 +40,6 @@ def test_the_t_test_pairs_speakers_who_have_every_class():
     ]
     expected = stats.ttest_rel(*scores, alternative="greater").pvalue
     assert metrics.t_tests(better, worse) == pytest.approx(expected)
-
-
-def test_intervals_resample_speakers_and_differences_are_paired():
-    means = np.random.default_rng(0).normal(size=200)
-    values, speakers = np.repeat(means, 10), np.repeat(np.arange(200), 10)
-    estimate = mean_over_speakers(values, speakers)
-    expected = stats.norm.interval(0.95, means.mean(), stats.sem(means))
-    assert estimate.interval == pytest.approx(expected, abs=0.015)
-    assert estimate.detectable == pytest.approx(2.8 * stats.sem(means), rel=0.05)
-    assert (mean_over_speakers(values + 1, speakers) - estimate).interval == pytest.approx((1, 1))
-
-
-def test_holm():
-    assert holm(np.array([0.04, 0.01, 0.03, 0.5])) == pytest.approx([0.09, 0.04, 0.09, 0.5])
 
 
 def test_estimates_from_different_speakers_are_not_paired():

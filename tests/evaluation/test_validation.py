@@ -82,6 +82,17 @@ def test_gains_are_paired_even_if_a_speaker_has_no_row_in_a_task(planted):
     assert abs((gains.at["mine", "all"] - gains.at["mine", "some"]).value) < 5
 
 
+def test_draws_choose_other_speakers_and_the_first_is_the_single_split(planted):
+    blocks, high = planted
+    protocol = PROTOCOL & SentenceFolds()
+    found = cross_validate(PLAIN, blocks, named(high), protocol, draws=3)
+    single = cross_validate(PLAIN, blocks, named(high), protocol)
+    assert found[found["draw"] == 0]["score:low"].tolist() == single["score:low"].tolist()
+    assert len({frozenset(rows["speaker"]) for _, rows in found.groupby("draw")}) == 3
+    assert {"speaker", "sentence", "draw"} <= set(uar(found).omissions)
+    assert set(uar(cross_validate(PLAIN, blocks, named(high), PROTOCOL)).omissions) == {"speaker"}
+
+
 def test_a_function_in_a_pipeline_is_keyed_on_its_code_and_values(planted):
     blocks, high = planted
 

@@ -92,4 +92,4 @@ def test_the_summary_of_a_case_worked_by_hand():
     summary = summarise(scores, Regions())
     assert list(summary.index) == ["natural", "aligned"]
     assert [cell.value for cell in summary.loc["natural"]] == pytest.approx([50, 0.5, 0, 0.3, 0])
-    assert summary["region_5_share"]["natural"].interval == (0, 100)
+    assert summary["region_5_share"]["natural"].interval == pytest.approx((0, 100), abs=1e-6)

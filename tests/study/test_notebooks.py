@@ -19,7 +19,7 @@ TINY = """
 corpus: {name: simulated, speakers: 3, utterances_per_speaker: 15}
 references: {voices: ["flite:slt", "flite:kal16"]}
 selection: {shortlist: 40, features: 5}
-protocol: {min_class_size: 5}
+protocol: {min_class_size: 5, draws: 2}
 regions: {arousal: [-0.1, 0.1], valence: [-1, 1]}
 """
 
@@ -82,7 +82,7 @@ def test_tables_hold_numbers_and_what_is_not_tested_has_a_reason(finished):
     scores, claims, gains = (
         pd.read_csv(finished / f"tables/{name}.csv") for name in ("scores", "claims", "gains")
     )
-    assert set(scores["experiment"]) == {"feature_sets", "normalization"}
+    assert set(scores["experiment"]) == {"feature_sets", "draws", "normalization"}
     assert (gains.dtypes.iloc[1:] == "float64").all()
     assert set(claims["verdict"]) == {"not tested"} and claims["reason"].notna().all()
     assert "has 0 utterances" in claims.set_index("id").at["full_valence", "reason"]

@@ -13,7 +13,7 @@ def text_of_paper(study: Study, out, **records) -> str:
 
 
 def test_the_abstract_reports_only_what_was_scored(tmp_path):
-    key = "feature_sets", "valence", "aligned + rate + baseline", "gain"
+    key = "draws", "valence", "aligned + rate + baseline", "gain"
     row = dict(zip(SCORE_KEY, key, strict=True), value=-1.5, ci_low=-3, ci_high=0.25, n=9)
     text = text_of_paper(load_study("crema-d"), tmp_path, **{"04_whitening": {"scores": {"": row}}})
     abstract = text[text.index("Abstract") : text.index("Data and method")]

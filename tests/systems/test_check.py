@@ -8,8 +8,8 @@ from synref_core.corpus import pretrained
 from synref_core.corpus.audio import read_audio, write_audio
 from synref_core.corpus.librispeech import read_librispeech
 from synref_core.corpus.manifest import read_manifest
-from synref_core.systems.check import check_corpus
 from synref_core.references.speech import speak
+from synref_core.systems.check import check_corpus
 
 
 def check(folder, rows, **options):

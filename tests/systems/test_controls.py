@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from synref_core.corpus.audio import SAMPLE_RATE
-from synref_core.corpus.utterance import utterances
+from synref_core.corpus.audio import SAMPLE_RATE, write_audio
+from synref_core.corpus.utterance import Utterance, utterances
 from synref_core.errors import SynrefError
 from synref_core.references.family import build_family, timed_words
 from synref_core.systems.controls import (
@@ -75,3 +75,10 @@ def test_any_words_are_forced_in_order_inside_the_audio(simulated, text):
     forced = forced_words(clip)
     edges = [0, *np.ravel([word[1:] for word in forced]), len(clip.audio()) / SAMPLE_RATE + 0.01]
     assert [word.text for word in forced] == text.split() and min(np.diff(edges)) >= 0
+
+
+def test_forced_words_are_on_the_clock_of_the_file(simulated, tmp_path):
+    [clip] = utterances(simulated[:1])
+    write_audio(tmp_path / "late.wav", np.pad(clip.audio(), (16_000, 0)))
+    late = forced_words(Utterance("late", str(tmp_path / "late.wav"), clip.text))
+    assert late[0].start == pytest.approx(forced_words(clip)[0].start + 1, abs=0.05)

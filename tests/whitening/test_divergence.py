@@ -44,12 +44,12 @@ def test_zero_denominators_and_constant_features():
 
 
 def test_shares_and_medians_pass_over_undefined_features_and_are_centred():
-    ratio = Resampled(np.array([[0.5, 2, 3, np.nan], [2, 4, 6, np.nan], [0, 6, 9, np.nan]]), 7)
+    ratio = Resampled(np.array([[0.5, 2, 3, np.nan], [2, 4, 6, np.nan], [0, 6, 9, np.nan]]), 7, 5)
     share = ratio.share(divergence.passes_r3)
-    # The resamples' shares, 100 and 66.7, keep their spread about the data's 66.7.
-    assert share.samples == pytest.approx([200 / 3, 250 / 3, 50])
+    # The resamples' shares, 100 and 66.7, lie 16.7 from their mean. Five speakers add a quarter.
+    assert (share.value, share.error) == pytest.approx([200 / 3, 50 / 3 * 1.25**0.5])
     assert share.n == 7
-    assert ratio.median().samples.tolist() == [2, 1, 3]
+    assert (ratio.median().value, ratio.median().error) == pytest.approx([2, 1.25**0.5])
     assert ratio[2:].median().value == 3
 
 
