@@ -17,6 +17,7 @@ from scipy.special import expit, logit, stdtr, stdtrit
 from synref_core.errors import SynrefError
 
 SAMPLED = ("speaker", "sentence", "draw")  # the columns of a table whose values are samples
+FEWEST_SPEAKERS = 5  # with which the intervals are known to hold
 PER_CENT = (0, 100)
 _MOST_GROUPS = 200  # more are left out several at a time
 

@@ -14,12 +14,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from synref_core.evaluation.intervals import Estimate, with_interval
+from synref_core.evaluation.intervals import FEWEST_SPEAKERS, Estimate, with_interval
 from synref_core.paths import project_file
 
 MARGIN = 2.0  # points either way that count as no difference
 LEVEL = 0.05
-FEWEST = 5  # speakers, from which the intervals are known to hold
 _LISTED = ["claim", "published", "test", "primary", "size", "control"]
 
 
@@ -33,7 +32,7 @@ def evidence(estimate: Estimate, test: str) -> dict[str, float]:
     """The interval, and two-sided p-values for and against the claim."""
     low, high = estimate.interval
     found = {"ours": estimate.value, "ci_low": low, "ci_high": high}
-    if test == "side_by_side" or not estimate.error > 0 or len(estimate.speakers) < FEWEST:
+    if test == "side_by_side" or not estimate.error > 0 or len(estimate.speakers) < FEWEST_SPEAKERS:
         return found
     above, below = estimate.p_above, (estimate * -1).p_above
     if test == "no_difference":

@@ -82,10 +82,11 @@ class Paper:
         self.study = Study(**latest.study)
         self.prose = project_file("notebooks/paper")
         self.sections = read_yaml(self.prose / "sections.yaml")
-        self.records = {
-            name: _if_current(found.get(name), latest)
-            for name in [*self.sections, *sorted(set(found) - set(self.sections))]
-        }
+        current = {name: _if_current(record, latest) for name, record in sorted(found.items())}
+        absent = Record(study={}, skipped="its notebook has not been run to the end.")
+        self.records = {name: current.get(name, absent) for name in self.sections}
+        # A notebook of the user's own has no section, but its scores count.
+        self.records |= {name: record for name, record in current.items() if not record.skipped}
         records = self.records.values()
         self.scores = pd.DataFrame(
             [row for record in records for row in record.scores.values()],
@@ -169,9 +170,7 @@ class Paper:
         }
 
 
-def _if_current(record: Record | None, latest: Record) -> Record:
-    if record is None:
-        return Record(study={}, skipped="its notebook has not been run to the end.")
+def _if_current(record: Record, latest: Record) -> Record:
     changed = [name for name, value in latest.study.items() if value != record.study.get(name)]
     if changed := [name for name in changed if name not in _PLUMBING]:
         names = ", ".join(changed)

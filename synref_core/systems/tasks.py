@@ -16,14 +16,13 @@ from synref_core.corpus.utterance import Corpus
 from synref_core.errors import SynrefError
 from synref_core.evaluation import metrics
 from synref_core.evaluation.blocks import Blocks
-from synref_core.evaluation.intervals import Estimate
+from synref_core.evaluation.intervals import FEWEST_SPEAKERS, Estimate
 from synref_core.evaluation.splitters import SpeakerFolds
 from synref_core.evaluation.validation import cross_validate, fit_system
 from synref_core.references.voices import family
 from synref_core.systems.model import Card, Model, load_model
 from synref_core.systems.named import SYSTEMS, Setup
 
-FEW_SPEAKERS = 10
 LOST_SHARE = 0.1  # of a class
 
 
@@ -225,8 +224,8 @@ def _describe(
 def _cautions(predictions: pd.DataFrame, offered: pd.Series) -> list[str]:
     """What a reader of the score should know. `offered` is each class's size before failures."""
     found = []
-    if (speakers := predictions["speaker"].nunique()) < FEW_SPEAKERS:
-        found.append(f"With only {speakers} speakers, the interval is likely to be too narrow.")
+    if (speakers := predictions["speaker"].nunique()) < FEWEST_SPEAKERS:
+        found.append(f"With only {speakers} speakers, the interval cannot be relied on.")
     if count := predictions["recognised"].sum():
         found.append(f"The text was recognised automatically for {count} of the utterances.")
     for name, rows in predictions.groupby("truth"):
