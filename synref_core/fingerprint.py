@@ -222,5 +222,7 @@ def _in_core(module: str) -> bool:
 def _is_library(module: str) -> bool:
     if _in_core(module) or module == "__main__":
         return False
-    file = getattr(sys.modules.get(module), "__file__", None)
+    if module not in sys.modules:  # generated code, or a function that was sent to a worker
+        return module.startswith("namedtuple_")
+    file = getattr(sys.modules[module], "__file__", None)
     return file is None or file.startswith(_LIBRARY_FOLDERS)

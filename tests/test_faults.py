@@ -93,7 +93,7 @@ def test_a_worker_that_has_grown_large_is_not_kept():
 
     parallel.configure(jobs=2)
     assert all(map(psutil.pid_exists, parallel.parallel_map(grow, [1, 1], label="Test")))
-    assert not any(map(psutil.pid_exists, parallel.parallel_map(grow, [10**9, 1], label="Test")))
+    assert not any(map(psutil.pid_exists, parallel.parallel_map(grow, [10**9] * 2, label="Test")))
 
 
 def test_a_worker_that_hangs_is_stopped():

@@ -21,8 +21,12 @@ SMALL = {
 }
 
 
-def say(text):
-    return speak(*family("flite:rms"), tuple(text.lower().split())).audio
+# With one voice for all, two speakers' takes would be copies.
+SPEAKERS = ["flite:rms", "flite:awb", "flite:slt", "flite:kal16", "espeak:Male1"]
+
+
+def say(text, speaker):
+    return speak(*family(SPEAKERS[speaker]), tuple(text.lower().split())).audio
 
 
 def semaine(data):

@@ -1,6 +1,6 @@
 """Small corpora in the licensed corpora's layouts. Their speech and ratings are simulated.
 
-Each builder takes `speak`, a function from text to 16 kHz samples, and returns its folder.
+Each builder takes `speak`, a function from text and speaker to 16 kHz samples, and returns its folder.
 Speakers differ in pitch and pace, arousal raises pitch and level, and valence brightens.
 """
 
@@ -30,9 +30,9 @@ SUSAS_WORDS = {"break": "break", "destin": "destination", "histog": "histogram",
 IEMOCAP_POINTS = {"ang": (1.5, 4.5), "exc": (4.5, 4), "neu": (3, 3), "sad": (2, 1.5), "xxx": (3, 2)}
 
 
-def hum(text):
+def hum(text, speaker=""):
     """A stand-in for speech that depends on the text."""
-    return babble(zlib.crc32(text.encode()))[: SAMPLE_RATE // 4]
+    return babble(zlib.crc32(f"{text}{speaker}".encode()))[: SAMPLE_RATE // 4]
 
 
 def semaine(folder, speak=hum, speakers=2, sessions_each=1, turns=3, lag=2.0):
@@ -170,16 +170,15 @@ def _word_by_word(speak):
     """Joining separately spoken words makes their times known."""
 
     @cache
-    def trimmed(word):
-        samples = speak(word)
+    def trimmed(word, speaker):
+        samples = speak(word, speaker)
         loud = np.flatnonzero(np.abs(samples) > 0.02 * np.abs(samples).max())
         return samples[loud[0] : loud[-1]] / np.abs(samples).max()
 
     def say(text, speaker, arousal, valence, seed):
         random = np.random.default_rng([zlib.crc32(text.encode()), *seed])
         pace = round(100 + 3 * (speaker % 5 - 2) + 8 * arousal + 3 * random.normal())
-        own = str(speaker) if speak is hum else ""  # or two speakers' takes would be copies
-        parts = [resample_poly(trimmed(word + own), 100, pace) for word in text.split()]
+        parts = [resample_poly(trimmed(word, speaker), 100, pace) for word in text.split()]
         pause = np.zeros(SAMPLE_RATE // 10)
         edges = np.cumsum([len(pause), *map(len, parts)]) / SAMPLE_RATE
         samples = lfilter([1, -0.3 - 0.4 * valence], 1, np.concatenate([pause, *parts, pause]))
