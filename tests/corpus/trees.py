@@ -1,6 +1,6 @@
 """Small corpora in the licensed corpora's layouts. Their speech and ratings are simulated.
 
-Each builder takes `speak`, a function from text and speaker to 16 kHz samples, and returns its folder.
+Each builder takes `speak`, from text and speaker to 16 kHz samples, and returns its folder.
 Speakers differ in pitch and pace, arousal raises pitch and level, and valence brightens.
 """
 
