@@ -4,6 +4,9 @@ corpus:
   actors: 30  # the first 30 of 91
 neutral:
   name: librispeech
+ratios:  # J needs large sets
+  neutral_corpus: {name: librispeech, per_speaker: all}
+  sentences: 800
 references:
   voices: full
   warp: waveform

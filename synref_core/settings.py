@@ -88,6 +88,7 @@ class CremaD(Section):
 
 class LibriSpeech(Section):
     name: Literal["librispeech"]
+    per_speaker: Annotated[int, Field(ge=1)] | Literal["all"] = 8  # of those that last 2 to 7 s
 
 
 class Traces(Section):
@@ -186,6 +187,8 @@ class Regions(Section):
 class Ratios(Section):
     bins: int = Field(10, ge=2, le=100)
     sentences: int = Field(160, ge=4)  # of each corpus, whose references are summarised
+    method_sentences: int = Field(160, ge=4)  # the most, where TTS methods are compared
+    neutral_corpus: Source | None = None  # a larger one than the study's `neutral`
 
 
 class Perception(Section):
@@ -226,6 +229,8 @@ class Prosody(Section):
 class Beyond(Section):
     speaker_folds: int = Field(5, ge=2)
     transcript_clips: int = Field(240, ge=1)  # tested again with faulty transcripts
+    leans: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field((0, 0.5, 1), min_length=1)
+    lean_draws: int = Field(5, ge=1, le=1000)
     # Both need the `neural` extra, and their experiments run only if they are named.
     encoder: str | None = None
     recogniser: str | None = None

@@ -13,10 +13,10 @@ sections:
     figures: [contours]
   Features of synthetic speech:
     note: 'J is the divergence between two sets'' histograms of a feature. A feature passes r1 below
-      1.1, and r2 between 0.9 and 1.1. Our sets are far smaller than LB19''s, so sampling noise alone
-      can fail a feature on r2: compare the dotted line in the second figure.'
-    tables: [ratios, noise_floor]
-    figures: [r1, r2]
+      1.1, and r2 between 0.9 and 1.1. Sampling noise alone can fail a feature, so the last figure
+      sets each share beside that of natural speech.'
+    tables: [ratios, noise_floor, ratio_causes]
+    figures: [r1, r2, ratio_sizes]
   Perception (model-rated):
     note: 'No person listened. A regression trained on natural speech rated the clips, and it hears
       the recording channel as well as the voice: compare the rows for the neutral corpus, which is
@@ -51,6 +51,12 @@ sections:
       into a neutral one.'
     tables: [reference_controls, transcripts, naming, locating]
     figures: [controls]
+  When the references help (exploratory):
+    note: At a lean of 1, each emotion is learnt from sentences of its own. A ceiling subtracts other
+      people's mean for the sentence. The first table and figure are the positive control, on
+      **simulated** speakers, whose references are the voices that they were made from.
+    tables: [planted_gain, lean, signature]
+    figures: [planted_gain, lean, variance]
   Prosody alone (exploratory):
     note: '[`rich_prosody`](../supervectors.md#a-better-detector-from-prosody-alone) adds level, timing
       and contour shape to LM09''s features.'

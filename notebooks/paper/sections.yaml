@@ -10,3 +10,5 @@
 07c_transcripts_and_words: Faulty transcripts, and single words
 07d_rich_prosody: More from prosody alone
 07e_intervals: The intervals
+07f_planted_gain: A planted gain (simulated)
+07g_lean: When the references help

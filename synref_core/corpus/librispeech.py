@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Literal
 
 from synref_core.corpus.audio import duration
 from synref_core.corpus.download import fetch
@@ -14,12 +15,11 @@ from synref_core.errors import SynrefError, UtteranceError
 
 URL = "https://www.openslr.org/resources/12/dev-clean.tar.gz"
 SHA256 = "76f87d090650617fca0cac8f88b9416e0ebf80350acb97b343a85fa903728ab3"
-PER_SPEAKER = 8
 SHORTEST, LONGEST = 2, 7  # seconds
 
 
-def read_librispeech(folder: Path) -> Corpus:
-    """Read each speaker's first eight utterances that last 2 to 7 s, downloading if need be."""
+def read_librispeech(folder: Path, per_speaker: int | Literal["all"] = 8) -> Corpus:
+    """Read each speaker's first utterances that last 2 to 7 s, downloading if need be."""
     subset = folder.absolute() / "dev-clean"
     if not subset.is_dir():
         _download(subset)
@@ -36,7 +36,7 @@ def read_librispeech(folder: Path) -> Corpus:
             "text": texts.get(path.stem, ""),
         }
         for speaker in subset.iterdir()
-        for path in islice(_candidates(speaker), PER_SPEAKER)
+        for path in islice(_candidates(speaker), None if per_speaker == "all" else per_speaker)
     ]
     if not rows:
         raise SynrefError(f"{subset} holds no speech. Remove it, and it is downloaded again.")

@@ -26,7 +26,7 @@ def load_corpus(source: sources.Source, data: Path) -> Corpus:
         case sources.CremaD():
             corpus = read_crema_d(data / "crema-d", source.actors)
         case sources.LibriSpeech():
-            corpus = read_librispeech(data / "LibriSpeech")
+            corpus = read_librispeech(data / "LibriSpeech", source.per_speaker)
         case sources.Semaine():
             corpus = read_semaine(_folder(source, data), source.speakers, source.lag, source.scale)
         case sources.Wsj():

@@ -154,6 +154,39 @@ class Rotation(Splitter):
             yield Split(training, test, development)
 
 
+@dataclass(frozen=True)
+class Leaning(Splitter):
+    """Thin another splitter's training sets, so that what is said leans toward a class.
+
+    The values of the column `by` are dealt among the classes. At a `lean` of 1, a class is learnt
+    from its own values alone; at 0, from all alike. Its number of rows is the same at every lean.
+    Tests are left whole, so a system that learns the words in place of the class pays for it.
+    """
+
+    within: Splitter
+    lean: float
+    label: str = "emotion"
+    by: str = "sentence"
+    seed: int = 0
+
+    def split(self, table: pd.DataFrame) -> Iterator[Split]:
+        labels = table[self.label].fillna("").to_numpy(str)
+        classes = np.unique(labels[labels != ""])
+        said = np.unique(table[self.by].to_numpy(str), return_inverse=True)[1]
+        random = np.random.default_rng(self.seed)
+        for split in self.within.split(table):
+            heard = random.permutation(np.unique(said[split.training]))
+            dealt = np.resize(heard, max(len(heard), len(classes)))
+            order, training = random.permutation(len(table)), np.zeros(len(table), bool)
+            for hand, name in enumerate(random.permutation(classes)):
+                rows = order[(split.training & (labels == name))[order]]
+                own = rows[np.isin(said[rows], dealt[hand :: len(classes)])]
+                leaning = own[: round(self.lean * len(own))]
+                others = rows[~np.isin(rows, leaning)][::-1][: len(own) - len(leaning)]
+                training[leaning] = training[others] = True
+            yield split._replace(training=training)
+
+
 def shuffled_speakers(table: pd.DataFrame, seed: int) -> list[str]:
     """Order speakers at random with the sexes alternating, so that any run of them is balanced."""
     sexes = _sexes(table).groupby(table["speaker"]).min()

@@ -96,6 +96,30 @@ def task_panels(
     return estimate_panels(panels, label, line)
 
 
+def curve_panels(
+    panels: Mapping[str, pd.DataFrame], label: str, line: float | None = None
+) -> Figure:
+    """A curve of estimates for each column of each table, along the numbers in its named index."""
+    figure, grid = plt.subplots(1, len(panels), figsize=(WIDTH, 3.4), sharey=True, squeeze=False)
+    names = list(dict.fromkeys(name for table in panels.values() for name in table))
+    lines = {}
+    for axes, (title, table) in zip(grid[0], panels.items(), strict=True):
+        places = table.index.to_numpy(float)
+        for name, column in table.items():
+            number = names.index(name)
+            x = places + 0.012 * np.ptp(places) * (number - (len(names) - 1) / 2)
+            colour = PALETTE[number % len(PALETTE)]
+            values, marker = [one.value for one in column], _MARKERS[number % len(_MARKERS)]
+            [lines[str(name)]] = axes.plot(x, values, marker=marker, color=colour)
+            axes.vlines(x, *np.transpose([one.interval for one in column]), colour, linewidth=0.8)
+        if line is not None:
+            axes.axhline(line, color=GREY, linewidth=0.8, linestyle=":", zorder=0)
+        axes.set(title=title, xlabel=table.index.name, xticks=places)
+    grid[0, 0].set_ylabel(label)
+    figure.legend(lines.values(), lines, loc="outside lower center", ncols=3)
+    return figure
+
+
 def sweep_figure(scores: pd.DataFrame, swept: list[str], simulated: bool) -> Figure:
     """Rows of `scores.csv` against the parameters: each experiment's first metric, by task."""
     use_style()

@@ -31,6 +31,18 @@ def confusions(predictions: pd.DataFrame) -> Figure:
     return figure
 
 
+def share_maps(panels: Mapping[str, pd.DataFrame]) -> Figure:
+    """Tables of per cents that have the same rows and columns, on one scale of colour."""
+    figure, grid = plt.subplots(1, len(panels), figsize=(WIDTH, 3), sharey=True, squeeze=False)
+    most = max(table.max(axis=None) for table in panels.values())
+    for axes, (title, table) in zip(grid[0], panels.items(), strict=True):
+        seaborn.heatmap(
+            table, vmin=0, vmax=most, cmap="Blues", annot=True, fmt=".0f", cbar=False, ax=axes
+        )
+        axes.set(title=title, xlabel="", ylabel="")
+    return figure
+
+
 def speaker_scores(scores: pd.DataFrame) -> Figure:
     """`scores` has a row for each speaker and a column for each system."""
     figure, axes = plt.subplots(figsize=(WIDTH, 2.8))

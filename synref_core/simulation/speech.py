@@ -5,7 +5,9 @@ pitch, its range, level and pace. Valence boosts the high frequencies and lifts 
 sentence. Half of the aroused utterances also have one salient word.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -63,19 +65,45 @@ def open_corpus(source: Source, data: Path, seed: int, neutral: bool = False) ->
 def simulate_corpus(settings: Simulated, seed: int, neutral: bool = False) -> Corpus:
     """Besides the usual columns, `salient_word` numbers the planted word from 0, or is -1."""
     random = np.random.default_rng([seed, neutral])
-    voices = family(SOURCE_VOICES)
     sentences = draw_sentences(2 * settings.utterances_per_speaker, random)
+
+    def script() -> list[tuple[str, Sentence]]:
+        picks = random.permutation(len(sentences))[: len(sentences) // 2]
+        emotions = cycle(["neutral"] if neutral else _CYCLE)
+        return [(next(emotions), sentences[pick]) for pick in picks]
+
+    return _simulate(settings.speakers, script, random, neutral)
+
+
+def wordy_corpus(strength: float, speakers: int, seed: int) -> Corpus:
+    """Each speaker says each of `SOUNDS` twice in each emotion, which the column `sound` names.
+
+    `strength` is the share of a sentence's words that have its sound. At 0, all say the same.
+    """
+    marked = round(strength * len(_CARRIER))
+    script = [
+        (emotion, (*words.split()[:marked], *_CARRIER[marked:]))
+        for words in SOUNDS.values()
+        for emotion in 2 * list(_EMOTIONS)
+    ]
+    table = _simulate(speakers, lambda: script, np.random.default_rng(seed), False).table
+    return Corpus(table.assign(sound=np.resize(np.repeat(list(SOUNDS), 8), len(table))))
+
+
+def _simulate(
+    speakers: int, script: Callable[[], list], random: np.random.Generator, neutral: bool
+) -> Corpus:
+    """`script()` gives a speaker's turns, each an emotion and its words."""
+    voices = family(SOURCE_VOICES)
     code = fingerprint((_write, voices)), versions("praat-parselmouth")
     rows, takes = [], []
-    for number in range(settings.speakers):
+    for number in range(speakers):
         speaker = f"{'neutral' if neutral else 'sim'}{number + 1:02d}"
         female = number % 2 == 1
         voice, habits = voices[number // 2 % 2], _habits(female, random)
-        for turn, pick in enumerate(random.permutation(len(sentences))[: len(sentences) // 2]):
-            emotion = "neutral" if neutral else _CYCLE[turn % len(_CYCLE)]
+        for turn, (emotion, words) in enumerate(script()):
             scatter = 0.04 if neutral else 0.12 if emotion == "neutral" else 0.22
             arousal, valence = random.normal(_EMOTIONS[emotion], scatter).clip(-1, 1)
-            words = sentences[pick]
             delivery = _delivery(habits, arousal, valence, words, random)
             name = digest(code, voice.version, words, delivery)
             path = cache_folder() / "entries" / "simulated" / f"{name}.flac"
@@ -188,6 +216,14 @@ _SUBJECTS = "the driver, my sister, our teacher, a neighbour, the captain, his u
 _VERBS = "moved, painted, counted, borrowed, opened, carried, measured, ordered, found"
 _OBJECTS = "the boxes, a window, seven chairs, the ladder, some paper, two bottles, the garden gate"
 _ENDINGS = "today, on monday, after lunch, by the river, at noon, last week, in the kitchen, again"
+
+_CARRIER = ("they", "came", "back", "later")
+SOUNDS = {
+    "hissing": "she sees six sisters",
+    "humming": "nine men mean money",
+    "popping": "pete kept two tickets",
+    "rolling": "we were all aware",
+}
 
 
 def draw_sentences(count: int, random: np.random.Generator) -> list[Sentence]:

@@ -83,6 +83,12 @@ class Run:
         return self._open(self.study.neutral, neutral=True) if self.study.neutral else None
 
     @cached_property
+    def ratio_corpus(self) -> Corpus | None:
+        """The neutral corpus that the ratios are measured against."""
+        source = self.study.ratios.neutral_corpus
+        return self._open(source, neutral=True) if source else self.neutral
+
+    @cached_property
     def method(self) -> Method:
         """The study's voices and whitening, with the global covariance of its neutral corpus."""
         references, whitening = self.study.references, self.study.whitening

@@ -4,7 +4,7 @@ Every signal is cut to its words, so that edge silence is the same in all: none.
 grows as its sample shrinks, so sets that meet in a ratio should have one size.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -14,8 +14,9 @@ from synref_core import cache
 from synref_core.corpus.utterance import Utterance, map_utterances, utterances
 from synref_core.evaluation.blocks import Blocks
 from synref_core.evaluation.splitters import LeaveOneSpeakerOut, draw
+from synref_core.fingerprint import fingerprint
 from synref_core.parallel import parallel_map
-from synref_core.references.family import build_family, sentence_of, spans_of, timed_words
+from synref_core.references.family import Family, build_family, sentence_of, spans_of, timed_words
 from synref_core.references.speech import speak, speak_ahead
 from synref_core.references.voices import Voice
 from synref_core.settings import Study
@@ -24,6 +25,7 @@ from synref_core.whitening.divergence import Resampled, assign_bins, fit_bins, r
 from synref_core.whitening.features import Method
 
 Families = Mapping[str, Sequence[Voice]]
+Versions = Mapping[str, Callable[[Family], np.ndarray]]
 
 
 def natural_set(table: pd.DataFrame) -> Blocks:
@@ -36,14 +38,15 @@ def reference_sets(
     table: pd.DataFrame, families: Families, kind: Literal["synthetic", "aligned"], warp: str
 ) -> Blocks:
     """A block for each family, whose voices take turns to say the table's sentences."""
-    turns = [
-        {name: voices[row % len(voices)] for name, voices in families.items()}
-        for row in range(len(table))
-    ]
-    for voice in dict.fromkeys(voice for turn in turns for voice in turn.values()):
-        rows = table[[voice in turn.values() for turn in turns]]
-        speak_ahead([voice], map(sentence_of, utterances(rows)))
+    turns = _take_turns(table, families)
     batch = map_utterances(_references, table, kind, warp, each=turns, label="References")
+    return Blocks.from_batch(batch)
+
+
+def custom_sets(table: pd.DataFrame, voices: Sequence[Voice], versions: Versions) -> Blocks:
+    """A block for each function that takes a `Family` of one voice, and gives its contours."""
+    turns, code = _take_turns(table, {"all": voices}), fingerprint(dict(versions), data=True)
+    batch = map_utterances(_custom, table, versions, code, each=turns, label="References")
     return Blocks.from_batch(batch)
 
 
@@ -97,6 +100,29 @@ def whitened_r3(
     )
     to_emotional, to_neutral = (divergences(aligned, side, edges)["all"] for side in sides)
     return (to_emotional / to_neutral).value
+
+
+def _take_turns(table: pd.DataFrame, families: Families) -> list[dict[str, Voice]]:
+    """Give each row a voice of each family, and have the voices say their sentences."""
+    turns = [
+        {name: voices[row % len(voices)] for name, voices in families.items()}
+        for row in range(len(table))
+    ]
+    for voice in dict.fromkeys(voice for turn in turns for voice in turn.values()):
+        rows = table[[voice in turn.values() for turn in turns]]
+        speak_ahead([voice], map(sentence_of, utterances(rows)))
+    return turns
+
+
+def _custom(
+    utterance: Utterance, turn: dict[str, Voice], versions: Versions, code: str
+) -> cache.Arrays:
+    def measure() -> cache.Arrays:
+        family = build_family(utterance, [turn["all"]])
+        return {name: smile.functionals(version(family)) for name, version in versions.items()}
+
+    key = contours.contrast_key(utterance, [turn["all"]], ""), code
+    return cache.cached("custom sets", key, measure)
 
 
 def _cached_j(first: tuple, second: tuple, k: int) -> np.ndarray:

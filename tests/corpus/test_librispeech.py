@@ -24,6 +24,8 @@ def test_download_and_the_subset_rule(publisher, tmp_path, monkeypatch):
     table = librispeech.read_librispeech(tmp_path / "LibriSpeech").table
     assert [int(name[5:9]) for name in table["id"]] == [1, 3, 4, 5, 6, 7, 8, 9]
     assert table["text"][0] == "GO ON"
+    everything = librispeech.read_librispeech(tmp_path / "LibriSpeech", "all").table
+    assert len(everything) > 8 and everything[:8].equals(table)
 
 
 def test_the_real_subset(data):

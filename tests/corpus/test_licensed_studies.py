@@ -8,6 +8,7 @@ from synref_core.paths import PARAMS, PROJECT
 from synref_core.references.speech import speak
 from synref_core.references.voices import family
 from synref_core.study.execute import execute
+from synref_core.study.paper import read_records
 
 from . import trees
 
@@ -19,7 +20,7 @@ SMALL = {
     "beyond": {"transcript_clips": 8},
     "prosody": {"mixtures": [2, 4]},
 }
-
+NEED_NO_CORPUS = {"07e_intervals", "07f_planted_gain"}
 
 # With one voice for all, two speakers' takes would be copies.
 SPEAKERS = ["flite:rms", "flite:awb", "flite:slt", "flite:kal16", "espeak:Male1"]
@@ -50,6 +51,7 @@ def test_every_notebook_runs_or_says_why_not(name, build, experiments, tmp_path,
     build(tmp_path)
     study = tmp_path / f"{name}.yaml"
     study.write_text(yaml.dump(yaml.safe_load((PARAMS / study.name).read_text()) | SMALL))
-    out = execute(str(study), str(tmp_path), str(tmp_path / "out"))
+    readers = {path.stem for path in PROJECT.glob("notebooks/*.ipynb")} - NEED_NO_CORPUS
+    out = execute(str(study), str(tmp_path), str(tmp_path / "out"), tuple(readers))
     assert experiments <= set(pd.read_csv(out / "tables/scores.csv")["experiment"])
-    assert "Not tested: " in (out / "paper.html").read_text()
+    assert any(record.skipped or record.untested for record in read_records(out).values())

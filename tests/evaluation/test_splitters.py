@@ -4,6 +4,7 @@ import pytest
 
 from synref_core.errors import SynrefError
 from synref_core.evaluation.splitters import (
+    Leaning,
     LeaveOneSpeakerOut,
     Rotation,
     SentenceFolds,
@@ -67,3 +68,31 @@ def test_an_impossible_split_is_refused(wanted, cause):
 def test_without_sentences_each_cell_is_shared_evenly(sentence):
     parts = Rotation("sentence").parts(TABLE.assign(sentence=sentence))
     assert list(TABLE.groupby(["speaker", "emotion", parts]).size()) == [2] * 72
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_leaning_changes_only_which_sentences_each_class_is_learnt_from(seed):
+    whole = list(SpeakerFolds(4).split(TABLE))
+    own_shares = []
+    for lean in (0, 0.5, 1):
+        splits = list(Leaning(SpeakerFolds(4), lean, seed=seed).split(TABLE))
+        for split, original in zip(splits, whole, strict=True):
+            assert (split.test == original.test).all()
+            assert not (split.training & ~original.training).any()
+            # Nine speakers say each class's three sentences.
+            assert TABLE["emotion"][split.training].value_counts().tolist() == [27, 27]
+        counts = [
+            pd.crosstab(*(TABLE[n][s.training] for n in ("sentence", "emotion"))) for s in splits
+        ]
+        own_shares.append(np.mean([one.max(axis=1).sum() / 54 for one in counts]))
+    assert own_shares[0] < own_shares[1] < own_shares[2] == 1
+
+
+def test_leaning_keeps_sentences_held_out_and_deals_none_to_unlabelled_rows():
+    table = TABLE.assign(emotion=TABLE["emotion"].mask(TABLE["speaker"] == "a", ""))
+    for training, test, _ in Leaning(SpeakerFolds(4) & SentenceFolds(), 1).split(table):
+        assert not set(table["sentence"][training]) & set(table["sentence"][test])
+        assert table[training].groupby("emotion")["sentence"].nunique().to_dict() == {
+            "angry": 2,
+            "calm": 2,
+        }

@@ -36,6 +36,17 @@ def test_voices_take_turns(simulated, installed):
     assert (sets["both"] == sets["second"]).all(axis=1).tolist() == [False, True]
 
 
+def test_a_custom_set_follows_its_function_and_the_values_that_it_holds(simulated, installed):
+    def first_frames(count):
+        return {"mine": lambda family: smile.contours(family.speech[0].audio)[:count]}
+
+    [voice] = installed("flite:slt")
+    contours = smile.contours(speak(voice, sentence_of(utterances(simulated)[0])).audio)
+    for count in (40, 60):
+        found = ratios.custom_sets(simulated[:1], [voice], first_frames(count))
+        np.testing.assert_array_equal(found["mine"], [smile.functionals(contours[:count])])
+
+
 def test_divergences_of_each_block_leave_out_constant_features():
     table = pd.DataFrame({"speaker": list("aabb")})
     even, high = np.array([[0, 5], [1, 5]] * 2), np.array([[1, 5]] * 4)
