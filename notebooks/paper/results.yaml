@@ -4,7 +4,7 @@ opening: '# Results on CREMA-D
 
   Written by `make publish` from `make paper STUDY=crema-d`, whose `paper.html` has every table and
   every departure from the papers. [scores.csv](scores.csv) holds every number, [claims.csv](claims.csv)
-  the verdicts, and [run.json](run.json) the parameters, versions and times. `make compare` checks
+  the verdicts, and [run.json](run.json) the parameters and versions. `make compare` checks
   your own run against this one.'
 sections:
   One recording and its references:
