@@ -27,7 +27,7 @@ def test_without_the_extra_only_missing_text_is_an_error(monkeypatch):
 
 
 @needs_whisper
-def test_a_study_may_ask_for_missing_text_to_be_recognised(data, tmp_path, monkeypatch):
+def test_a_study_may_ask_for_missing_text_to_be_recognised(data, tmp_path):
     first, second = sorted((data / "crema-d/AudioWAV").glob("100[12]_DFA_NEU*"))
     path = tmp_path / "m.csv"
     path.write_text(f"file,speaker,text\n{first},a,\n{second},b,As given\n")
@@ -36,8 +36,9 @@ def test_a_study_may_ask_for_missing_text_to_be_recognised(data, tmp_path, monke
     table = load_corpus(source, data).table
     assert list(table["sentence"]) == ["don't forget a jacket", "as given"]
     assert list(table["recognised"]) == [True, False]
-    monkeypatch.delattr(module, "_load")  # so a second reading must come from the cache
+    module._load.cache_clear()
     assert load_corpus(source, data).table.equals(table)
+    assert module._load.cache_info().misses == 0  # the second time loads no model
 
 
 @needs_whisper
