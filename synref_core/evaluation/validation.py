@@ -68,12 +68,10 @@ def cross_validate(
         rows = found["row"]
         known = {
             "file": blocks.table["id"].to_numpy()[rows],
-            "speaker": pd.Categorical(
-                blocks.table["speaker"].to_numpy(str)[rows], job.protocol.tested
-            ),
+            "speaker": pd.Categorical(blocks.table["speaker"].to_numpy(str)[rows], job.tested),
             "truth": job.labels[rows],
         }
-        if job.protocol.new_sentences:
+        if job.new_sentences:
             known["sentence"] = blocks.table["sentence"].to_numpy()[rows]
         made = {name: values for name, values in found.items() if name not in ("row", "chosen")}
         table = pd.DataFrame(job.names | known | made, rows)
@@ -148,7 +146,8 @@ class _Job:
     blocks: Blocks
     labels: np.ndarray
     splits: dict[int, Split]  # by fold
-    protocol: _Protocol
+    tested: np.ndarray  # the speakers whom the protocol tests
+    new_sentences: bool
 
 
 def _run(
@@ -182,10 +181,11 @@ def _jobs(systems: Any, blocks: Blocks, labels: Any, splitter: Any, draws: int) 
         classes = pd.Series(table[classes] if isinstance(classes, str) else classes, dtype=object)
         classes = classes.fillna("").to_numpy(str)
         needed = blocks[block_names(system[0], blocks)]
+        sampled = protocol.tested, protocol.new_sentences
         for draw, splits in enumerate(protocol.draws):
             named_draw = names | {"draw": draw} if draws > 1 else names
             for group in _by_development(splits, classes != ""):
-                yield _Job(run, named_draw, clone(system), needed, classes, group, protocol)
+                yield _Job(run, named_draw, clone(system), needed, classes, group, *sampled)
 
 
 def _by_development(splits: list[Split], labelled: np.ndarray) -> list[dict[int, Split]]:

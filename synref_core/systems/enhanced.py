@@ -25,6 +25,7 @@ from synref_core.whitening.contours import (
     contrast_key,
     recording_contours,
     reference_arrays,
+    spoken_part,
 )
 from synref_core.whitening.features import baseline_features
 
@@ -60,7 +61,7 @@ def reference_blocks(utterance: Utterance, voices: Sequence[Voice], warp: str) -
 
 
 def aligned_blocks(contrast: Contrast) -> cache.Arrays:
-    part = summaries.spoken_part(contrast.spans, len(contrast.recording))
+    part = spoken_part(contrast.spans, len(contrast.recording))
     frames = summaries.standard_frames(contrast.recording)[part]
     reference = np.mean([summaries.standard_frames(x[part]) for x in contrast.references], axis=0)
     voiced = frames[:, summaries.VOICED] > 0
@@ -111,7 +112,7 @@ def _summarise_voice(speech: Speech) -> cache.Arrays:
 def _summarise(
     contours: np.ndarray, spans: np.ndarray, compare: np.ndarray, track: np.ndarray
 ) -> cache.Arrays:
-    frames = summaries.standard_frames(contours)[summaries.spoken_part(spans, len(contours))]
+    frames = summaries.standard_frames(contours)[spoken_part(spans, len(contours))]
     return {
         "compare": compare,
         "statistics": summaries.statistics(frames, frames[:, summaries.VOICED] > 0),

@@ -43,12 +43,6 @@ def standard_frames(contours: np.ndarray) -> np.ndarray:
     return (compress(contours) - _basis()["mean"]) / _basis()["deviation"]
 
 
-def spoken_part(spans: np.ndarray, n_frames: int) -> slice:
-    """From the first word to the last, and long enough to summarise."""
-    first = min(spans[0, 0], n_frames - smile.MIN_FRAMES)
-    return slice(first, max(spans[-1, 1], first + smile.MIN_FRAMES))
-
-
 def statistics(frames: np.ndarray, voiced: np.ndarray) -> np.ndarray:
     """Level, spread and percentiles of each contour and its slope, and its tilt and arch."""
     slopes = frames[2:] - frames[:-2]

@@ -81,6 +81,12 @@ def speech_contours(speech: Speech) -> np.ndarray:
     return smile.contours(speech.audio)
 
 
+def spoken_part(spans: np.ndarray, n_frames: int) -> slice:
+    """From the first word to the last, and long enough to summarise."""
+    first = min(spans[0, 0], n_frames - smile.MIN_FRAMES)
+    return slice(first, max(spans[-1, 1], first + smile.MIN_FRAMES))
+
+
 def warp_frames(contours: np.ndarray, warp: np.ndarray, n_frames: int) -> np.ndarray:
     """Take for each frame the nearest one along `warp`; in pauses, the voice's closing silence."""
     middles = np.append(warp.mean(axis=1), np.nan)

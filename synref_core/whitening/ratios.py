@@ -155,5 +155,4 @@ def _reference(utterance: Utterance, voice: Voice, kind: str, warp: str) -> np.n
 
 
 def _of_words(frames: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    first = min(spans[0, 0], len(frames) - smile.MIN_FRAMES)
-    return smile.functionals(frames[first : max(spans[-1, 1], first + smile.MIN_FRAMES)])
+    return smile.functionals(frames[contours.spoken_part(spans, len(frames))])
