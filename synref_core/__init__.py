@@ -15,7 +15,7 @@ _HOMES = {
     "transcribe": "corpus.transcribe",
     "contrast_recording": "systems.contrast",
     "extract_features": "systems.transformers",
-    "evaluate": "systems.tasks",
+    "evaluate": "systems.scoring",
     "train": "systems.tasks",
     "predict": "systems.tasks",
     "load_model": "systems.model",

@@ -12,6 +12,7 @@ SYSTEM = "enhanced"
 FULL_BLOCKS = ("whitening", "rate", "baseline")  # those of LB19's full system
 CONTRAST_WARP = "frames"
 VOICES = "portable"
+LANGUAGE = "en"
 ENCODER = "openai/whisper-small"
 RECOGNISER = "openai/whisper-small"
 FOLDS = 5

@@ -1,7 +1,7 @@
 """The `synref` command: its entry point, and how a failure ends.
 
-`parser` has the options, and `recordings` and `study` the commands. These import the core only
-once they run, so that `--help` answers at once.
+Each other module has some commands and their options. These import the core only once they run,
+so that `--help` answers at once.
 """
 
 import os

@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from synref_core.cli.options import option
 from synref_core.errors import SynrefError
 from synref_core.paths import PROJECT, cache_folder, data_folder
 
@@ -118,3 +119,22 @@ def cache(arguments: Namespace) -> int:
     for stage, size in sizes.items():
         print(f"  {stage:<24}{size / 1e6:>10,.1f} MB")
     return 0
+
+
+COMMANDS = {
+    new: [option("folder", "DIR", "nothing in it is overwritten")],
+    listen: [
+        option("study", "STUDY", "a name in params/, or a YAML file"),
+        option("--out", "DIR", "a new or empty folder", required=True),
+        option("--data", "DIR", "the corpora's folder (default: SYNREF_DATA)"),
+        option("--listeners", "N", "2 to 99 (default: perception.listeners)", type=int),
+    ],
+    cache: [
+        option(
+            "--clear",
+            None,
+            "remove the folder `entries` in it, and nothing else",
+            action="store_true",
+        )
+    ],
+}

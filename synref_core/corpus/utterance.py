@@ -10,8 +10,8 @@
 | `words` | A tuple of `Word`, timed from `start`, or None to have them aligned |
 
 Optional: `channel` (from 1; NaN to mix them), `emotion` (text), `sex` (`female` or `male`),
-`arousal` and `valence` (-1 to 1), `recognised` (the text came from a recogniser), and any columns
-of the corpus's own.
+`arousal` and `valence` (-1 to 1), `language` (a code from `known_language`; English if absent),
+`recognised` (the text came from a recogniser), and any columns of the corpus's own.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -23,6 +23,7 @@ import pandas as pd
 
 from synref_core.cache import file_digest
 from synref_core.corpus.audio import read_audio, read_sound
+from synref_core.defaults import LANGUAGE
 from synref_core.errors import UtteranceError
 from synref_core.fingerprint import digest
 from synref_core.parallel import parallel_map
@@ -49,6 +50,7 @@ class Utterance:
     words: tuple[Word, ...] | None = None
     channel: int | None = None
     keep_silence: bool = False  # so that times are the file's own
+    language: str = LANGUAGE
 
     def audio(self) -> np.ndarray:
         """The samples at 16 kHz, with digital silence cut out."""
@@ -115,9 +117,15 @@ def utterances(table: pd.DataFrame) -> list[Utterance]:
             row.words,
             given(int, getattr(row, "channel", None)),
             getattr(row, "keep_silence", False) is True,
+            given(str, getattr(row, "language", None)) or LANGUAGE,
         )
         for row in table.filter([field.name for field in fields(Utterance)]).itertuples()
     ]
+
+
+def languages_of(table: pd.DataFrame) -> tuple[str, ...]:
+    spoken = table.get("language", pd.Series([LANGUAGE])).fillna("").replace("", LANGUAGE)
+    return tuple(sorted(set(spoken))) or (LANGUAGE,)
 
 
 def map_utterances(

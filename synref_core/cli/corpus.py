@@ -1,0 +1,108 @@
+"""The commands that prepare a corpus and measure it."""
+
+import json
+from argparse import Namespace
+from pathlib import Path
+
+import synref_core as synref
+from synref_core import defaults
+from synref_core.cli.options import (
+    CORPUS,
+    JOBS,
+    MEASURING,
+    chosen,
+    option,
+    writable,
+)
+from synref_core.errors import SynrefError
+from synref_core.paths import replacing
+
+_FEATURES_MARK = b"synref"  # the key of our entry in a Parquet file's metadata
+
+
+def check(arguments: Namespace) -> int:
+    """List every problem of a corpus before a long run.
+
+    An error loses an utterance or stops a run, and makes the exit status 1. A warning does neither.
+    """
+    from synref_core.corpus.transcribe import lacks_text
+    from synref_core.references.voices import family
+    from synref_core.systems.check import ERROR, WARNING, check_corpus, without_text
+    from synref_core.systems.named import SYSTEMS
+
+    corpus, lines = synref.read_manifest(arguments.corpus), []
+    try:
+        if arguments.voices:
+            family(arguments.voices)
+    except SynrefError as error:
+        lines.append((ERROR, str(error)))
+    needs_text = not arguments.system or SYSTEMS[arguments.system].uses_references
+    if needs_text and len(corpus.table) and lacks_text(corpus.table).all():
+        needs_text = False  # one line will do, in place of one for each row
+        severity, cure = without_text()
+        problem = f"no transcripts; for a system that uses references, {cure}"
+        lines.append((severity if arguments.system else WARNING, problem))
+
+    found = check_corpus(corpus, arguments.label, needs_text)
+    places = found["file"] + (" (row " + found["row"].astype("string") + ")").fillna("")
+    lines += zip(found["severity"], places + ": " + found["problem"], strict=True)
+    for severity, problem in lines:
+        print(f"{severity}: {problem.removeprefix(': ')}")
+    errors = sum(severity == ERROR for severity, _ in lines)
+    print(
+        f"Rows: {len(corpus.table) + len(corpus.excluded)}. "
+        f"Speakers: {corpus.table['speaker'].nunique()}. "
+        f"Errors: {errors}. Warnings: {len(lines) - errors}."
+    )
+    return 1 if errors else 0
+
+
+def features(arguments: Namespace) -> int:
+    """Write a corpus's features to a Parquet file, a row for each utterance."""
+    import pyarrow
+    from pyarrow import parquet
+
+    out = writable(arguments.out, _is_features)
+    settings = {"blocks": arguments.blocks, **chosen(arguments)}
+    features = synref.extract_features(arguments.corpus, **settings)
+    table = pyarrow.Table.from_pandas(features, preserve_index=False)
+    about = json.dumps({"version": synref.__version__, **settings})
+    table = table.replace_schema_metadata({_FEATURES_MARK: about})
+    with replacing(out) as scratch, scratch.open("wb") as file:
+        parquet.write_table(table, file, use_dictionary=False, write_statistics=False)
+    print(f"Wrote {len(features):,} rows and {features.shape[1]:,} columns to {arguments.out}.")
+    return 0
+
+
+def _is_features(path: Path) -> bool:
+    from pyarrow import ArrowException, parquet
+
+    try:
+        with path.open("rb") as file:
+            return _FEATURES_MARK in (parquet.read_schema(file).metadata or {})
+    except (OSError, ArrowException):
+        return False
+
+
+COMMANDS = {
+    check: [
+        CORPUS,
+        option("--label", "COLUMN", "the classes (default: emotion, if any)"),
+        option(
+            "--system", None, "check only what this system needs", choices=defaults.SYSTEM_NAMES
+        ),
+        option("--voices", "FAMILY", "also check that these are installed"),
+        JOBS,
+    ],
+    features: [
+        CORPUS,
+        option("--out", "F.parquet", "the file to write", required=True),
+        option(
+            "--blocks",
+            "LIST",
+            f"any of {', '.join(defaults.BLOCK_NAMES)}; baseline alone needs no text or voices",
+            default=",".join(defaults.FULL_BLOCKS),
+        ),
+        *MEASURING,
+    ],
+}

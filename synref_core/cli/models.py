@@ -1,0 +1,78 @@
+"""The commands that make and use a saved model."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+import synref_core as synref
+from synref_core.cli.options import (
+    JOBS,
+    LEARNING,
+    MEASURING,
+    RECOGNISER,
+    chosen,
+    option,
+    writable,
+)
+from synref_core.errors import SynrefError
+
+_TABLES = (".csv", ".tsv", ".txt")
+
+
+def train(arguments: Namespace) -> int:
+    """Train a system on a whole labelled corpus, and save the model."""
+    from synref_core.systems.model import is_model
+
+    out = writable(arguments.out, is_model)
+    model = synref.train(arguments.corpus, arguments.label, arguments.system, **chosen(arguments))
+    model.save(out)
+    card = model.card
+    classes = ", ".join(f"{name} ({count})" for name, count in card.classes.items())
+    print(f"Wrote {arguments.out}: `{card.system}`, trained on {card.speakers} speakers.")
+    print(f"Classes of `{card.label}`: {classes}.")
+    if card.recognised:
+        print(f"The text was recognised automatically for {card.recognised} of the utterances.")
+    return 0
+
+
+def predict(arguments: Namespace) -> int:
+    """Classify recordings with a saved model, and print CSV.
+
+    A recording that cannot be used gets a row with its problem, and makes the exit status 1.
+    """
+    from synref_core.corpus.tables import csv_bytes
+
+    files, texts = arguments.audio, arguments.text or [""]
+    if not any(Path(name).suffix.lower() in _TABLES for name in files):
+        source = synref.recordings(files, texts[0] if len(texts) == 1 else texts)
+    elif len(files) == 1 and not arguments.text:
+        source = files[0]
+    else:
+        raise SynrefError("A manifest comes alone, with no other file and no --text.")
+    made = synref.predict(arguments.model, source, arguments.recogniser)
+    sys.stdout.buffer.write(csv_bytes(made))
+    failed = made[made["problem"] != ""]
+    for file, problem in zip(failed["file"], failed["problem"], strict=True):
+        print(f"synref: {file}: {problem}", file=sys.stderr)
+    return 1 if len(failed) else 0
+
+
+COMMANDS = {
+    train: [
+        *LEARNING,
+        option("--out", "MODEL", "the file to write", required=True),
+        *MEASURING,
+    ],
+    predict: [
+        option("model", "MODEL", "a file from `synref train`"),
+        option("audio", "AUDIO", "audio files, or one manifest", nargs="+"),
+        option(
+            "--text",
+            "T",
+            "what is said: once for all of the files, or once for each",
+            action="append",
+        ),
+        RECOGNISER,
+        JOBS,
+    ],
+}

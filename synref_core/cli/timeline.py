@@ -1,0 +1,3 @@
+"""The command for long recordings."""
+
+COMMANDS: dict = {}
