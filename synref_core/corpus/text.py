@@ -6,6 +6,7 @@ import unicodedata
 from anyascii import anyascii
 from num2words import num2words
 
+from synref_core.defaults import LANGUAGE
 from synref_core.errors import UtteranceError
 
 MAX_WORD_LETTERS = 50
@@ -34,7 +35,7 @@ _SHORT_SCALES = {
 _SHORT = rf"(?i:{'|'.join(_SHORT_SCALES)})(?!['&]?\w)(?!(?<= .)-)"  # not `$5 T-shirts`
 
 
-def normalise(text: str) -> list[str]:
+def normalise(text: str, language: str = LANGUAGE) -> list[str]:
     """Return the spoken words: lower-case a-z with inner apostrophes, numbers written out.
 
     Non-speech marks, such as `[noise]`, `<laugh>` and `(coughs)`, are dropped, as are speaker
@@ -45,6 +46,8 @@ def normalise(text: str) -> list[str]:
     """
     text = unicodedata.normalize("NFKC", re.sub("[‘’ʼ`´]", "'", text))  # noqa: RUF001
     text = _drop_remarks(_NON_SPEECH.sub(" ", UNKNOWN_WORD.sub(" unk ", text)))
+    if language != "en":
+        return re.findall(r"\w+(?:'\w+)*", text.lower())
     text = "".join(map(_to_ascii, _spell_scales(text).lower()))
     text = re.sub(
         rf"({_SIGN}) ?({_NUMBER})(?:-| to )\1?({_NUMBER}) +({_SCALE})\b", r"\2 to \1\3 \4", text
@@ -68,9 +71,9 @@ def normalise(text: str) -> list[str]:
     return " ".join(_TITLES.get(word, word) for word in words).split()
 
 
-def spoken_words(text: str) -> list[str]:
+def spoken_words(text: str, language: str = LANGUAGE) -> list[str]:
     """Like `normalise`, but text without words is an error."""
-    words = normalise(text)
+    words = normalise(text, language)
     if not words:
         raise UtteranceError("text", f"the transcript {text[:40]!r} holds no words")
     return words
