@@ -1,5 +1,6 @@
 """Protocols: who trains and who is tested. `a & b` keeps apart all that either keeps apart."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from copy import copy
@@ -9,7 +10,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from synref_core.corpus.inputs import find_label
 from synref_core.errors import SynrefError
+
+NO_SPLIT = "none"  # in place of a column's name
+_SPLIT_COLUMNS = re.compile(r"(data)?[ _-]?(split|partition|subset|set)s?([ _-]?(set|name|type))?")
+# A role's name may go on, as in `test1`, `dev-clean` and `training set`.
+_ROLES = {
+    "train": re.compile(r"(train(ing)?|trn?)(set)?(?![a-z]).*"),
+    "dev": re.compile(r"(dev(el(op(ment)?)?)?|val(id(ation)?)?)(set)?(?![a-z]).*"),
+    "test": re.compile(r"(test(ing)?|tst|te|eval(uation)?|h[oe]ld[ _-]?out)(set)?(?![a-z]).*"),
+}
 
 
 class Split(NamedTuple):
@@ -69,6 +80,21 @@ class Folds(Splitter):
     def split(self, table: pd.DataFrame) -> Iterator[Split]:
         folds = np.asarray(table[self.folds] if isinstance(self.folds, str) else self.folds)
         return (Split(folds != fold, folds == fold) for fold in np.unique(folds))
+
+
+@dataclass(frozen=True)
+class GivenSplit(Splitter):
+    """A corpus's own split: one test of the rows that `column` marks so, or each of its folds."""
+
+    column: str = "split"
+
+    def split(self, table: pd.DataFrame) -> Iterator[Split]:
+        roles = split_roles(table[self.column]).to_numpy()
+        if "test" in roles:
+            yield Split(roles == "train", roles == "test")
+        else:
+            for fold in sorted(set(roles) - {""}):
+                yield Split((roles != fold) & (roles != ""), roles == fold)
 
 
 @dataclass(frozen=True)
@@ -185,6 +211,47 @@ class Leaning(Splitter):
                 others = rows[~np.isin(rows, leaning)][::-1][: len(own) - len(leaning)]
                 training[leaning] = training[others] = True
             yield split._replace(training=training)
+
+
+def split_column(table: pd.DataFrame, asked: str | None = None) -> str | None:
+    """The column that splits the corpus: the one `asked` for, or else one that plainly does."""
+    if asked is not None:
+        return None if asked.lower() == NO_SPLIT else find_label(table, asked)
+    for name in sorted(filter(_SPLIT_COLUMNS.fullmatch, table), key=lambda name: name != "split"):
+        parts = set(_part_names(table[name])) - {""}
+        if parts and (name == "split" or any(map(_role, parts))):
+            return name
+    return None
+
+
+def split_roles(cells: pd.Series) -> pd.Series:
+    """Read a column as people write it: `train`, `test`, or "" for a row that is neither.
+
+    Development rows are the test if nothing else is, and are otherwise not used. A column that
+    names no role, but folds or sessions, keeps those names.
+
+    >>> split_roles(pd.Series(["Training", "devel", "Test1"], name="split")).tolist()
+    ['train', '', 'test']
+    """
+    parts = _part_names(cells)
+    roles = {part: _role(part) for part in sorted(set(parts) - {""})}
+    if not any(roles.values()):
+        return parts
+    if unknown := [part for part, role in roles.items() if not role]:
+        raise SynrefError(
+            f"The column `{cells.name}` holds {unknown[0]!r}, which is not train, dev or test. "
+            f"Rename it, leave it empty, or ignore the column with `--split {NO_SPLIT}`."
+        )
+    tested = "test" if "test" in roles.values() else "dev"
+    return parts.map(roles).map({"train": "train", tested: "test"}).fillna("").astype(str)
+
+
+def _part_names(cells: pd.Series) -> pd.Series:
+    return cells.astype("string").fillna("").astype(str).str.strip().str.lower()
+
+
+def _role(part: str) -> str:
+    return next((role for role, names in _ROLES.items() if names.fullmatch(part)), "")
 
 
 def shuffled_speakers(table: pd.DataFrame, seed: int) -> list[str]:
