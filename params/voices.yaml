@@ -23,3 +23,10 @@ built-in:
   - flite:slt
   - flite:kal16
   - espeak:Male1
+
+# For a language that the chosen family does not speak. They differ in pitch, formants and source.
+any-language:
+  - espeak:Male1
+  - espeak:Female2
+  - espeak:Male2
+  - espeak:Female3

@@ -16,7 +16,7 @@ from synref_core.errors import UtteranceError
 from synref_core.references.aligner import align_words
 from synref_core.references.overlap_add import overlap_add
 from synref_core.references.speech import Speech, speak, speak_ahead
-from synref_core.references.voices import Sentence, Voice
+from synref_core.references.voices import Sentence, Voice, in_language
 from synref_core.references.voices.engine import share_time
 from synref_core.references.warp import find_warp, speech_mfccs, word_spans
 
@@ -44,7 +44,8 @@ def build_family(utterance: Utterance, voices: Sequence[Voice]) -> Family:
     audio = utterance.audio()
     words = timed_words(utterance)
     sentence = tuple(word.text for word in words)
-    return align_family(audio, words, [speak(voice, sentence) for voice in voices])
+    speakers = in_language(voices, utterance.language)
+    return align_family(audio, words, [speak(voice, sentence) for voice in speakers])
 
 
 def align_family(audio: np.ndarray, words: tuple[Word, ...], speech: Sequence[Speech]) -> Family:
@@ -56,23 +57,25 @@ def align_family(audio: np.ndarray, words: tuple[Word, ...], speech: Sequence[Sp
 
 def prepare(table: pd.DataFrame, voices: Sequence[Voice]) -> None:
     """Synthesise a table's sentences ahead of `build_family`."""
-    sentences = []
+    sentences: dict[str, list[Sentence]] = {}
     for utterance in utterances(table):
         with suppress(UtteranceError):  # reported when its family is built
-            sentences.append(sentence_of(utterance))
-    speak_ahead(voices, sentences)
+            sentence = sentence_of(utterance)
+            sentences.setdefault(utterance.language, []).append(sentence)
+    for language, said in sentences.items():
+        speak_ahead(in_language(voices, language), said)
 
 
 def sentence_of(utterance: Utterance) -> Sentence:
     if utterance.words:
-        return tuple(word.text for word in _supplied_words(utterance.words))
-    return tuple(spoken_words(utterance.text))
+        return tuple(word.text for word in _supplied_words(utterance))
+    return tuple(spoken_words(utterance.text, utterance.language))
 
 
 def timed_words(utterance: Utterance) -> tuple[Word, ...]:
     """The corpus's own word times or else a forced alignment, on the clock of its `audio()`."""
     if utterance.words:
-        times = np.array([word[1:] for word in _supplied_words(utterance.words)])
+        times = np.array([word[1:] for word in _supplied_words(utterance)])
         duration = len(replace(utterance, keep_silence=True).audio()) / SAMPLE_RATE
         if times[0, 0] < -0.05 or times[-1, 1] > duration + 0.05:
             raise UtteranceError("alignment", "the word times lie outside the audio")
@@ -98,9 +101,13 @@ def _aligned_times(utterance: Utterance) -> np.ndarray:
     )
 
 
-def _supplied_words(given: Sequence[Word]) -> tuple[Word, ...]:
+def _supplied_words(utterance: Utterance) -> tuple[Word, ...]:
     """A token that is several words, such as 21, shares its time among them."""
-    words = [part for word in given for part in share_time(normalise(word.text), *word[1:])]
+    words = [
+        part
+        for text, start, end in utterance.words or ()
+        for part in share_time(normalise(text, utterance.language), start, end)
+    ]
     if not words:
         raise UtteranceError("text", "the word times hold no words")
     return tuple(words)

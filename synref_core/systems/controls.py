@@ -44,6 +44,10 @@ class Recorded(Voice):
     take: Utterance
 
     @property
+    def language(self) -> str:
+        return self.take.language
+
+    @property
     def version(self) -> str:
         return self.take.audio_key()
 

@@ -13,7 +13,7 @@ from synref_core.corpus.pretrained import loading, model_key
 from synref_core.corpus.utterance import Utterance
 from synref_core.references.family import sentence_of
 from synref_core.references.speech import speak
-from synref_core.references.voices import Sentence, Voice
+from synref_core.references.voices import Sentence, Voice, in_language
 from synref_core.systems.enhanced import in_a_room, typical
 
 _LONGEST = 30 * SAMPLE_RATE  # Whisper knows no later position
@@ -22,7 +22,7 @@ _LONGEST = 30 * SAMPLE_RATE  # Whisper knows no later position
 def encoder_blocks(utterance: Utterance, voices: Sequence[Voice], encoder: str) -> Arrays:
     """The recording's two blocks, and what the voices lead us to expect of them."""
     own = _blocks((utterance.audio_key(),), utterance.audio, encoder)
-    return own | _expected(tuple(voices), sentence_of(utterance), encoder)
+    return own | _expected(in_language(voices, utterance.language), sentence_of(utterance), encoder)
 
 
 @lru_cache(maxsize=256)

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 
 from synref_core import cache
@@ -16,7 +17,7 @@ from synref_core.corpus.audio import HOP
 from synref_core.corpus.utterance import Utterance
 from synref_core.references.family import build_family, sentence_of, spans_of, timed_words
 from synref_core.references.speech import Speech, speak
-from synref_core.references.voices import Sentence, Voice
+from synref_core.references.voices import Sentence, Voice, in_language
 from synref_core.supervectors.prosody import prosody_track, track_prosody
 from synref_core.systems import summaries
 from synref_core.whitening import smile
@@ -24,6 +25,7 @@ from synref_core.whitening.contours import (
     Contrast,
     contrast_key,
     recording_contours,
+    recording_key,
     reference_arrays,
     spoken_part,
 )
@@ -31,12 +33,13 @@ from synref_core.whitening.features import baseline_features
 
 EXPECTED = "expected:"
 ALIGNED = ("agreement", "residual", "timing")
+_LOUDNESS, _SPEECH_LEVEL = 6, 0.35  # its column, and the share of its range that speech exceeds
 _MARGIN = 35  # frames of quiet on each side of a voice's words
 _REFERENCE_GAIN = 0.6  # natural contours follow the voices' only in part
 
 
 def own_blocks(utterance: Utterance) -> cache.Arrays:
-    """What needs no reference."""
+    """What needs no reference, but is cut to the words."""
     return cache.cached(
         "summaries",
         (contrast_key(utterance, (), ""), summaries.basis_key()),
@@ -49,6 +52,17 @@ def own_blocks(utterance: Utterance) -> cache.Arrays:
     )
 
 
+def acoustic_blocks(utterance: Utterance) -> cache.Arrays:
+    """The same with no transcript: the speech is taken to run from its first loud frame to its last."""
+
+    def compute() -> cache.Arrays:
+        contours, track = recording_contours(utterance), prosody_track(utterance)
+        return _summarise(contours, _loud_span(contours), baseline_features(utterance), track)
+
+    key = recording_key(utterance), cache.versions("praat-parselmouth"), summaries.basis_key()
+    return cache.cached("acoustic", key, compute)
+
+
 def reference_blocks(utterance: Utterance, voices: Sequence[Voice], warp: str) -> cache.Arrays:
     def compute() -> cache.Arrays:
         recording = recording_contours(utterance)
@@ -57,7 +71,7 @@ def reference_blocks(utterance: Utterance, voices: Sequence[Voice], warp: str) -
 
     key = contrast_key(utterance, voices, warp), summaries.basis_key()
     aligned = cache.cached("aligned", key, compute)
-    return aligned | expected_blocks(tuple(voices), sentence_of(utterance))
+    return aligned | expected_blocks(in_language(voices, utterance.language), sentence_of(utterance))
 
 
 def aligned_blocks(contrast: Contrast) -> cache.Arrays:
@@ -101,6 +115,13 @@ def in_a_room(speech: Speech) -> np.ndarray:
 def without_references(names: Iterable[str]) -> list[str]:
     """The names of the blocks that describe the recording alone."""
     return [name for name in names if name not in ALIGNED and not name.startswith(EXPECTED)]
+
+
+def _loud_span(contours: np.ndarray) -> np.ndarray:
+    level = gaussian_filter1d(np.log(contours[:, _LOUDNESS] + 1e-3), 2)
+    floor = np.percentile(level, 5)
+    loud = np.flatnonzero(level >= floor + _SPEECH_LEVEL * (level.max() - floor))
+    return np.array([[loud[0], loud[-1] + 1]])
 
 
 def _summarise_voice(speech: Speech) -> cache.Arrays:

@@ -35,8 +35,8 @@ def recording_key(utterance: Utterance) -> tuple:
 
 
 def contrast_key(utterance: Utterance, voices: Sequence[Voice], warp: str) -> tuple:
-    engines = [(voice.id, voice.version) for voice in voices]
-    said = utterance.words or utterance.text
+    engines = [(v.id, v.version) for v in voices if v.language == utterance.language]
+    said = utterance.words or utterance.text, utterance.language
     return recording_key(utterance), said, engines, warp, cache.versions(*_LIBRARIES)
 
 

@@ -1,6 +1,6 @@
 """Neutral synthetic voices behind one interface, and their named families."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from synref_core.errors import SynrefError
@@ -12,21 +12,47 @@ from synref_core.references.voices.flite import Flite
 from synref_core.references.voices.piper import Piper
 from synref_core.settings import read_yaml
 
-__all__ = ["Sentence", "Spoken", "Voice", "family", "named_voices"]
+__all__ = ["Sentence", "Spoken", "Voice", "family", "in_language", "named_voices"]
 
 ENGINES = {engine.engine: engine for engine in (Festival, Flite, Piper, ESpeak)}
 
 
-def family(names: str | Sequence[str]) -> tuple[Voice, ...]:
+def family(names: str | Sequence[str], languages: Iterable[str] = ()) -> tuple[Voice, ...]:
     """Return the voices of a family, or of a list. One that is not installed is an error."""
-    voices = named_voices(names)
+    voices = named_voices(names, languages)
     for voice in voices:
         _ = voice.version
     return voices
 
 
-def named_voices(names: str | Sequence[str]) -> tuple[Voice, ...]:
-    """Look up a family in `voices.yaml`, or read voices given as `engine:name`."""
+def named_voices(names: str | Sequence[str], languages: Iterable[str] = ()) -> tuple[Voice, ...]:
+    """Look up a family in `voices.yaml`, or read voices given as `engine:name`.
+
+    With `languages`, return those who speak each. A family that has none for a language takes the
+    voices of `any-language`. In a list, eSpeak's voices speak whatever language is asked for.
+    """
+    is_family = isinstance(names, str) and ":" not in names
+    listed = _read(names)
+    chosen: list[Voice] = []
+    for language in dict.fromkeys(languages):
+        own = [voice for voice in listed if voice.language == language]
+        if not any(isinstance(voice, ESpeak) for voice in own) and not (own and is_family):
+            spare = _read("any-language") if is_family else listed
+            own += [v.speaking(language) for v in spare if isinstance(v, ESpeak) and "+" not in v.name]
+        chosen += in_language(own or listed, language)
+    return tuple(chosen) or listed
+
+
+def in_language(voices: Sequence[Voice], language: str) -> tuple[Voice, ...]:
+    if own := tuple(voice for voice in voices if voice.language == language):
+        return own
+    raise SynrefError(
+        f"None of the voices {', '.join(voice.id for voice in voices)} speaks `{language}`. "
+        "Leave the voices to their default, or name one of eSpeak's, such as espeak:Male1."
+    )
+
+
+def _read(names: str | Sequence[str]) -> tuple[Voice, ...]:
     if isinstance(names, str):
         names = names.split(",") if ":" in names else _listed_family(names)
     voices = []

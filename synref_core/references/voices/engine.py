@@ -14,6 +14,7 @@ import numpy as np
 
 from synref_core.corpus.audio import HOP
 from synref_core.corpus.utterance import Word
+from synref_core.defaults import LANGUAGE
 from synref_core.errors import UtteranceError
 
 Sentence = tuple[str, ...]  # normalised words
@@ -39,6 +40,10 @@ class Voice(ABC):
     @property
     def id(self) -> str:
         return f"{self.engine}:{self.name}"
+
+    @property
+    def language(self) -> str:
+        return LANGUAGE
 
     @property
     @abstractmethod

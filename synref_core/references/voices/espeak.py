@@ -10,6 +10,8 @@ import numpy as np
 import soundfile
 
 from synref_core.cache import versions
+from synref_core.corpus.languages import espeak_name, known_language
+from synref_core.defaults import LANGUAGE
 from synref_core.errors import SynrefError
 from synref_core.references.voices.engine import Sentence, Spoken, Voice, share_time
 
@@ -18,7 +20,20 @@ _PROGRAM = Path(__file__).with_name("espeak_program.py")
 
 
 class ESpeak(Voice):
+    """Its name is a variant, such as `Male1`, or a language and a variant: `pl+Male1`."""
+
     engine = "espeak"
+
+    @property
+    def language(self) -> str:
+        return known_language(self.name.rpartition("+")[0] or LANGUAGE)
+
+    @property
+    def variant(self) -> str:
+        return self.name.rpartition("+")[2]
+
+    def speaking(self, language: str) -> "ESpeak":
+        return ESpeak(self.variant if language == LANGUAGE else f"{language}+{self.variant}")
 
     @property
     def method(self) -> str:
@@ -26,14 +41,15 @@ class ESpeak(Voice):
 
     @property
     def version(self) -> str:
-        if self.name not in _VARIANTS:
-            raise SynrefError(f"eSpeak has no voice {self.name}; it has {', '.join(_VARIANTS)}.")
+        if self.variant not in _VARIANTS:
+            raise SynrefError(f"eSpeak has no voice {self.variant}; it has {', '.join(_VARIANTS)}.")
         return versions("praat-parselmouth")[0]
 
     def say(self, sentences: Sequence[Sentence]) -> list[Spoken]:
         with tempfile.TemporaryDirectory() as folder:
             texts = [" ".join(sentence) for sentence in sentences]
-            self.run([sys.executable, "-P", str(_PROGRAM), self.name, *texts], folder, sentences)
+            who = espeak_name(self.language), self.variant
+            self.run([sys.executable, "-P", str(_PROGRAM), *who, *texts], folder, sentences)
             spoken = []
             for number, sentence in enumerate(sentences):
                 samples, rate = soundfile.read(Path(folder, f"{number}.wav"), dtype="float32")
@@ -43,9 +59,9 @@ class ESpeak(Voice):
 
     def _word_times(self, sentence: Sentence, groups: list[tuple[str, float, float]]) -> np.ndarray:
         """eSpeak joins some words ("in the") and splits others, so match them letter by letter."""
-        owners = [(n, sign) for n, word in enumerate(sentence) for sign in word if sign.isalpha()]
-        groups = [group for group in groups if any(map(str.isalpha, group[0]))]
-        labels = [[sign for sign in label if sign.isalpha()] for label, *_ in groups]
+        owners = [(n, sign) for n, word in enumerate(sentence) for sign in word if sign.isalnum()]
+        groups = [group for group in groups if any(map(str.isalnum, group[0]))]
+        labels = [[sign for sign in label if sign.isalnum()] for label, *_ in groups]
         if len(labels) > 1 and sum(map(len, labels)) == len(owners) + 1:
             labels[-2].pop()  # Praat also gives a last lone letter to the word before: "do i", "i"
         letters = [
