@@ -28,5 +28,5 @@ built-in:
 any-language:
   - espeak:Male1
   - espeak:Female2
-  - espeak:Male2
-  - espeak:Female3
+  - espeak:Quincy
+  - espeak:Steph

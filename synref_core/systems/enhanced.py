@@ -53,7 +53,7 @@ def own_blocks(utterance: Utterance) -> cache.Arrays:
 
 
 def acoustic_blocks(utterance: Utterance) -> cache.Arrays:
-    """The same with no transcript: the speech is taken to run from its first loud frame to its last."""
+    """The same with no transcript, cut to the first and the last loud frame."""
 
     def compute() -> cache.Arrays:
         contours, track = recording_contours(utterance), prosody_track(utterance)
@@ -71,7 +71,9 @@ def reference_blocks(utterance: Utterance, voices: Sequence[Voice], warp: str) -
 
     key = contrast_key(utterance, voices, warp), summaries.basis_key()
     aligned = cache.cached("aligned", key, compute)
-    return aligned | expected_blocks(in_language(voices, utterance.language), sentence_of(utterance))
+    return aligned | expected_blocks(
+        in_language(voices, utterance.language), sentence_of(utterance)
+    )
 
 
 def aligned_blocks(contrast: Contrast) -> cache.Arrays:

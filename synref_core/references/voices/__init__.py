@@ -38,7 +38,9 @@ def named_voices(names: str | Sequence[str], languages: Iterable[str] = ()) -> t
         own = [voice for voice in listed if voice.language == language]
         if not any(isinstance(voice, ESpeak) for voice in own) and not (own and is_family):
             spare = _read("any-language") if is_family else listed
-            own += [v.speaking(language) for v in spare if isinstance(v, ESpeak) and "+" not in v.name]
+            own += [
+                v.speaking(language) for v in spare if isinstance(v, ESpeak) and "+" not in v.name
+            ]
         chosen += in_language(own or listed, language)
     return tuple(chosen) or listed
 

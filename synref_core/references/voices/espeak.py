@@ -16,6 +16,7 @@ from synref_core.errors import SynrefError
 from synref_core.references.voices.engine import Sentence, Spoken, Voice, share_time
 
 _VARIANTS = [f"Male{n}" for n in range(1, 8)] + [f"Female{n}" for n in range(1, 6)]
+_VARIANTS += ["Annie", "Iven", "Linda", "Max", "Michel", "Quincy", "Steph"]
 _PROGRAM = Path(__file__).with_name("espeak_program.py")
 
 
