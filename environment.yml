@@ -23,6 +23,7 @@ dependencies:
       - jinja2==3.1.6
       - joblib==1.6.0
       - jupyterlab==4.7.0
+      - langcodes==3.5.2
       - librosa==0.11.0
       - matplotlib==3.11.2
       - mypy==2.5.0
@@ -45,6 +46,7 @@ dependencies:
       - pytest==9.2.0
       - pyyaml==6.0.5
       - rapidfuzz==4.1.0
+      - regex==2027.1.3
       - requests==2.34.2
       - ruff==0.17.8
       - scikit-learn==1.9.1

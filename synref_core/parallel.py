@@ -59,12 +59,12 @@ def parallel_map(
                 with _on_cluster(cluster) if cluster else _locally():
                     with nullcontext() if cluster else _ignoring_ctrl_c():
                         results = Parallel(jobs, return_as="generator", timeout=timeout)(tasks)
-                    return _with_progress(results, label, len(items))
+                    return list(progress(results, label, len(items)))
             except (TimeoutError, multiprocessing.TimeoutError):
                 raise SynrefError(f"{label}: a worker hung and was stopped. {_RESUME}") from None
             except _OtherCodeError:
                 print(f"{label}: the workers' code differs, so it runs here.", file=sys.stderr)
-        return _with_progress((work(item, *shared) for item in items), label, len(items))
+        return [work(item, *shared) for item in progress(items, label)]
 
 
 class _OtherCodeError(Exception):
@@ -80,10 +80,15 @@ def _in_worker(
     return work(*rest)
 
 
-def _with_progress(results: Iterable[Result], label: str, total: int) -> list[Result]:
+def progress(items: Iterable[Result], label: str, total: int | None = None) -> Iterable[Result]:
+    """`items`, with a bar where someone is watching: at a terminal or in a notebook, not a log."""
     in_notebook = "ipykernel" in sys.modules and "SYNREF_OUT" not in os.environ
+    # A study's kernels pass their stderr on, and are told if it ends at a terminal.
+    watched = in_notebook or sys.stderr.isatty() or os.environ.get("SYNREF_TERMINAL")
     file = _NotebookLine() if in_notebook else None
-    return list(tqdm(results, label, total, leave=False, file=file, delay=1, mininterval=1))
+    return tqdm(
+        items, label, total, leave=False, file=file, mininterval=1, delay=1, disable=not watched
+    )
 
 
 class _NotebookLine(io.StringIO):

@@ -9,6 +9,7 @@ from synref_core import defaults
 from synref_core.cli.options import (
     CORPUS,
     JOBS,
+    LANGUAGE,
     MEASURING,
     chosen,
     option,
@@ -30,7 +31,7 @@ def check(arguments: Namespace) -> int:
     from synref_core.systems.check import ERROR, WARNING, check_corpus, without_text
     from synref_core.systems.named import SYSTEMS
 
-    corpus, lines = synref.read_manifest(arguments.corpus), []
+    corpus, lines = synref.read_manifest(arguments.corpus, language=arguments.language), []
     try:
         if arguments.voices:
             family(arguments.voices)
@@ -63,7 +64,7 @@ def features(arguments: Namespace) -> int:
     from pyarrow import parquet
 
     out = writable(arguments.out, _is_features)
-    settings = {"blocks": arguments.blocks, **chosen(arguments)}
+    settings = {"blocks": arguments.blocks, "language": arguments.language, **chosen(arguments)}
     features = synref.extract_features(arguments.corpus, **settings)
     table = pyarrow.Table.from_pandas(features, preserve_index=False)
     about = json.dumps({"version": synref.__version__, **settings})
@@ -91,6 +92,7 @@ COMMANDS = {
         option(
             "--system", None, "check only what this system needs", choices=defaults.SYSTEM_NAMES
         ),
+        LANGUAGE,
         option("--voices", "FAMILY", "also check that these are installed"),
         JOBS,
     ],

@@ -4,14 +4,15 @@ Known defects, which screening removes: `1006_TIE` HAP and NEU, `1013_WSI` DIS a
 `1017_IWW` ANG and FEA are pairs of identical files, and `1076_MTI_SAD_XX` is silent.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
-from tqdm.contrib.concurrent import thread_map
 
 from synref_core.corpus.download import fetch
 from synref_core.corpus.utterance import Corpus, make_table
 from synref_core.errors import SynrefError
+from synref_core.parallel import progress
 
 _COMMIT = "CheyneyComputerScience/CREMA-D/1658cd342dff90010aa843eaeebd53610a08b1dc"
 AUDIO_URL = f"https://media.githubusercontent.com/media/{_COMMIT}"
@@ -116,4 +117,5 @@ def _download(folder: Path, checksums: dict[str, str]) -> None:
 
     if missing:
         get(missing[0])  # with no network, fail once
-        thread_map(get, missing[1:], max_workers=4, desc="Downloading CREMA-D", leave=False)
+        with ThreadPoolExecutor(4) as pool:
+            list(progress(pool.map(get, missing[1:]), "Downloading CREMA-D", len(missing) - 1))

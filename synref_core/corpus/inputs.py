@@ -8,10 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from synref_core import defaults
+from synref_core.corpus.columns import language_faults, with_language
 from synref_core.corpus.copies import is_spare_copy
 from synref_core.corpus.manifest import number_copies, read_manifest
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra
-from synref_core.corpus.screening import Screened, require_speech
+from synref_core.corpus.screening import Screened, require_speech, sentences
 from synref_core.corpus.tables import column_name
 from synref_core.corpus.transcribe import lacks_text, transcribe
 from synref_core.corpus.utterance import Corpus, Utterance, exclusions, make_table, map_utterances
@@ -22,25 +23,37 @@ Source = str | Path | Corpus  # a manifest, or what was read from one
 _LISTED = 10  # exclusions on stderr
 
 
-def open_source(source: Source) -> Corpus:
-    return source if isinstance(source, Corpus) else read_manifest(source)
+def open_source(source: Source, language: str | None = None) -> Corpus:
+    if isinstance(source, Corpus):
+        return _in_language(source, language)
+    return read_manifest(source, language=language)
 
 
-def to_predict(source: Source) -> Corpus:
+def to_predict(source: Source, language: str | None = None) -> Corpus:
     """Every row that holds speech. Copies stay, since nothing can leak in prediction."""
     if not isinstance(source, Corpus):
-        return read_manifest(source, speakers=False)
+        return read_manifest(source, speakers=False, language=language)
     if isinstance(source, Screened):
-        return source.with_copies()
+        return _in_language(source.with_copies(), language)
+    source = _in_language(source, language)
     batch = map_utterances(_require_speech, source.table, label="Reading audio")
     return after(source, batch.table, batch.excluded)
+
+
+def _in_language(corpus: Corpus, language: str | None) -> Corpus:
+    table = with_language(corpus.table, language)
+    if language is not None and "sentence" in table:
+        table = table.assign(sentence=sentences(table))
+    return replace(corpus, table=table)
 
 
 def _require_speech(utterance: Utterance) -> None:
     require_speech(utterance.audio())
 
 
-def recordings(files: Iterable[str | Path], text: str | Sequence[str] = "") -> Corpus:
+def recordings(
+    files: Iterable[str | Path], text: str | Sequence[str] = "", language: str | None = None
+) -> Corpus:
     """A corpus of audio files, with no manifest. `text` is one for all, or one for each."""
     names = [str(file) for file in ([files] if isinstance(files, str | Path) else files)]
     texts = [text] * len(names) if isinstance(text, str) else list(text)
@@ -52,7 +65,7 @@ def recordings(files: Iterable[str | Path], text: str | Sequence[str] = "") -> C
     table = pd.DataFrame({"file": names, "text": texts, "row": range(1, len(names) + 1)})
     table["id"] = number_copies(table["file"])
     table["path"] = [str(Path(name).absolute()) for name in names]
-    return Corpus(make_table(table.assign(speaker="")))
+    return Corpus(make_table(with_language(table, language).assign(speaker="")))
 
 
 def known_warp(warp: str | None) -> defaults.Warp | None:
@@ -72,8 +85,21 @@ def after(corpus: Corpus, table: pd.DataFrame, excluded: pd.DataFrame) -> Corpus
     return replace(corpus, table=table, excluded=exclusions(sorted(rows)))
 
 
+def in_known_languages(corpus: Corpus) -> Corpus:
+    """Leave out the rows whose `language` no voice speaks. If that is all of them, stop."""
+    faults = language_faults(corpus.table)
+    unknown = faults != ""
+    if len(faults) and unknown.all():
+        raise SynrefError(f"In the column `language`: {faults.iloc[0]}")
+    left_out = exclusions(
+        (name, "text", faults[row]) for row, name in corpus.table["id"][unknown].items()
+    )
+    return after(corpus, corpus.table[~unknown].reset_index(drop=True), left_out)
+
+
 def with_text(corpus: Corpus, recogniser: str, otherwise: str = "") -> Corpus:
     """Recognise missing transcripts if possible. `otherwise` tells how to do without them."""
+    corpus = in_known_languages(corpus)
     lacking = lacks_text(corpus.table)
     if has_neural_extra() or not lacking.any():
         return replace(corpus, table=transcribe(corpus.table, recogniser))

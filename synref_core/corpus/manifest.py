@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from synref_core.corpus.audio import END_TOLERANCE, duration
+from synref_core.corpus.columns import with_language
 from synref_core.corpus.screening import screen
 from synref_core.corpus.segments import note_mixed_speakers, read_channels, read_segments
 from synref_core.corpus.speakers import speaker_key, speaker_names
@@ -51,6 +52,7 @@ def read_manifest(
     tier: str | None = None,
     traces: Traces | None = None,
     speakers: bool = True,
+    language: str | None = None,
 ) -> Corpus:
     """Read and `screen` a table of `file`, `speaker` and labels (see docs/input-formats.md).
 
@@ -59,7 +61,8 @@ def read_manifest(
     and `row` is the line in the file. `emotion` names the column to use as the emotion.
     `arousal` and `valence` are mapped from `scale` to -1..1; with no scale they stay labels,
     unless they plainly are on that scale already. `traces` gives them from continuous ratings.
-    Without `speakers`, as for prediction, who speaks is not read.
+    Without `speakers`, as for prediction, who speaks is not read. `language` is that of the
+    rows for which no column of that name gives one.
     """
     path = Path(path).expanduser().absolute()
     cells = read_table(path, ["file", "speaker"] if speakers else ["file"], _ALIASES)
@@ -94,7 +97,7 @@ def read_manifest(
         speaker=_speakers(cells["speaker"], path, faults) if speakers else "",
         text=cells.get("text", ""),
     )
-    table["id"] = _ids(table)
+    table = with_language(table, language).assign(id=_ids(table))
     # Even where speakers are not asked for, they tell channels and tiers apart.
     who = (table if speakers or "speaker" not in cells else cells)["speaker"]
     who = who.map(cache(speaker_key))

@@ -1,7 +1,9 @@
 """Setting aside the utterances whose audio cannot be used, holds no speech, or is there twice."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -11,7 +13,7 @@ from synref_core.cache import Arrays, cached, versions
 from synref_core.corpus.copies import landmarks, near_copies, without_copies
 from synref_core.corpus.text import normalise
 from synref_core.corpus.utterance import Corpus, Utterance, exclusions, map_utterances, utterances
-from synref_core.errors import UtteranceError
+from synref_core.errors import SynrefError, UtteranceError
 from synref_core.fingerprint import digest
 
 _WINDOW, _HOP = np.hanning(512).astype(np.float32), 160
@@ -52,13 +54,7 @@ def screen(
     A table that names no speaker, as for prediction, keeps its copies.
     """
     table = corpus.table.reset_index(drop=True)
-    said = [
-        " ".join(word.text for word in words) if words else text
-        for text, words in zip(table["text"], table["words"], strict=True)
-    ]
-    table["sentence"] = pd.Series(said, dtype=str).map(
-        {text: _sentence(text) for text in set(said)}
-    )
+    table["sentence"] = sentences(table)
     contents = [_content_key(utterance) for utterance in utterances(table)]
     key = contents, table["speaker"], versions("soundfile", "av")
     heard = cached("screening", key, lambda: _listen(table))
@@ -82,6 +78,16 @@ def screen(
     return Screened(kept.reset_index(drop=True), exclusions(sorted(rows)), corpus.traces, twice)
 
 
+def sentences(table: pd.DataFrame) -> pd.Series:
+    """One spelling of each row's words, even where no voice can say them; "" if it has none."""
+    spell = cache(_sentence)
+    said = [
+        spell(" ".join(word.text for word in one.words) if one.words else one.text, one.language)
+        for one in utterances(table)
+    ]
+    return pd.Series(said, table.index, dtype=str)
+
+
 def require_speech(samples: np.ndarray) -> None:
     """Refuse 16 kHz audio whose spectrum keeps one shape, but for tones and clicks.
 
@@ -98,11 +104,13 @@ def require_speech(samples: np.ndarray) -> None:
         raise UtteranceError("audio", "no speech is heard, only noise, tones or silence")
 
 
-def _sentence(text: str) -> str:
+def _sentence(text: str, language: str) -> str:
     try:
-        return " ".join(normalise(text))
-    except UtteranceError:
-        return ""
+        return " ".join(normalise(text, language))
+    except SynrefError:
+        letters = unicodedata.normalize("NFKC", text).casefold()
+        words = "".join(one if unicodedata.category(one)[0] in "LMN" else " " for one in letters)
+        return " ".join(words.split())
 
 
 def _content_key(utterance: Utterance) -> str:

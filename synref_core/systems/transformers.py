@@ -75,6 +75,7 @@ class Features(_Measurer):
     """Recordings to LB19's features, `(n_utterances, n_features)`.
 
     `blocks` are named in `defaults.BLOCK_NAMES`; all but `baseline` need voices and a transcript.
+    `language` is that of the rows for which no column of that name gives one.
     """
 
     def __init__(
@@ -83,14 +84,17 @@ class Features(_Measurer):
         voices: str | Sequence[str] = defaults.VOICES,
         warp: str | None = None,
         recogniser: str = defaults.RECOGNISER,
+        language: str | None = None,
     ) -> None:
         self.blocks = blocks
         self.voices = voices
         self.warp = warp
         self.recogniser = recogniser
+        self.language = language
 
     def describe(self, corpus: Corpus) -> tuple[Corpus, np.ndarray]:
         blocks = self._blocks()
+        corpus = inputs.open_source(corpus, self.language)
         if blocks == ["baseline"]:
             found = baseline_blocks(corpus.table)
         else:
@@ -124,7 +128,7 @@ def extract_features(
     """
     features = Features(**options)
     names = features.get_feature_names_out()
-    corpus = inputs.open_source(corpus)
+    corpus = inputs.open_source(corpus, features.language)
     inputs.require_enough(corpus, max_excluded)
     corpus, values = features.describe(corpus)
     inputs.require_enough(corpus, max_excluded)
