@@ -5,7 +5,7 @@ same way. Arithmetic on two estimates works on each omission, so a difference is
 07e measures how often the intervals cover the truth.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -55,7 +55,7 @@ class Estimate:
         parts = [(variances["speaker"], self.omissions["speaker"].freedom)]
         for name in (name for name in SAMPLED[1:] if name in variances):
             # Noise within one speaker's share of a sentence or draw has been counted already.
-            own = max(variances[name] - variances[f"speaker and {name}"], 0)
+            own = max(variances[name] - variances.get(f"speaker and {name}", 0), 0)
             parts.append((own, self.omissions[name].freedom))
         total = sum(variance for variance, _ in parts)
         if total < 1e-18:
@@ -144,6 +144,15 @@ def from_bootstrap(values: np.ndarray, n: int, speakers: int, bounds: Any = None
     scale = speakers / (speakers - 1) / len(draws) if speakers > 1 else np.nan
     moves = Omissions(pd.Series(value + draws - np.nanmean(draws)), scale, speakers - 1)
     return Estimate(value, n, {"speaker": moves}, bounds, tuple(map(str, range(speakers))))
+
+
+def first_of_draws(estimates: Sequence[Estimate]) -> Estimate:
+    """The first draw's estimate, with the variance between the draws added to its own."""
+    first, values = estimates[0], np.array([one.value for one in estimates])
+    if (freedom := len(values) - 1) == 0:
+        return first
+    moves = Omissions(pd.Series(first.value + values - values.mean()), 1 / freedom, freedom)
+    return replace(first, omissions={**first.omissions, "draw": moves})
 
 
 def combine(operation: Callable[..., Any], *parts: Estimate | float) -> Estimate:

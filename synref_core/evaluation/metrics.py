@@ -1,4 +1,4 @@
-"""From the table of `cross_validate` to scores in per cent, with intervals over speakers."""
+"""From the table of `cross_validate` to scores, with intervals over speakers."""
 
 from collections.abc import Callable
 from typing import Any
@@ -37,8 +37,22 @@ def gain(scores: Any, over: str = "baseline") -> Any:
 
 
 def uar(predictions: pd.DataFrame) -> Estimate:
-    """Unweighted average recall, pooled over folds."""
+    """Unweighted average recall in per cent, pooled over folds."""
     return _estimate(lambda confusions: 100 * _mean_recall(confusions), predictions)
+
+
+def ccc(predictions: pd.DataFrame) -> Estimate:
+    """Lin's concordance correlation of ratings, pooled over folds: 2 cov / (var + var + bias²)."""
+    pair = predictions[["truth", "predicted"]].to_numpy(float)
+    x, y = (pair - pair[:, 0].mean()).T  # centred, so that no precision is lost
+
+    def statistic(group: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        terms = np.ones_like(x), x, y, x * y, x**2 + y**2
+        sums = np.array([weights @ np.bincount(group, term, weights.shape[1]) for term in terms])
+        mean_x, mean_y, product, squares = sums[1:] / sums[0]
+        return 2 * (product - mean_x * mean_y) / np.maximum(squares - 2 * mean_x * mean_y, 1e-300)
+
+    return jackknife(statistic, predictions, (-1, 1))
 
 
 def f_score(predictions: pd.DataFrame) -> Estimate:

@@ -125,6 +125,24 @@ class SentenceFolds(Splitter):
 
 
 @dataclass(frozen=True)
+class HeldOut(Splitter):
+    """Three folds of the values of `column`, each kept whole. Join it to a splitter of speakers.
+
+    Values that go mostly with one class of `label` are spread evenly, so that it is still learnt.
+    """
+
+    column: str
+    label: str | None = None
+    seed: int = 0
+
+    def split(self, table: pd.DataFrame) -> Iterator[Split]:
+        groups = table[self.column].to_numpy(str)
+        usual = pd.crosstab(groups, table[self.label]).idxmax(axis=1) if self.label else None
+        strata = "" if usual is None else usual[groups].to_numpy()
+        return Folds(three_parts(groups, strata, self.seed % 2**32)).split(table)
+
+
+@dataclass(frozen=True)
 class LeaveOneSpeakerOut(Splitter):
     """LB19's protocol (VI): set development speakers aside, and test each other one in turn.
 

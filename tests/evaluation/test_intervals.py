@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from synref_core.evaluation.intervals import covariance, mean_over_speakers
+from synref_core.evaluation.intervals import covariance, first_of_draws, mean_over_speakers
 from synref_core.evaluation.metrics import uar
 from synref_core.simulation.predictions import covered
 
@@ -46,3 +46,12 @@ def test_luck_that_all_speakers_share_widens_the_interval(sampled):
 def test_intervals_cover_the_truth_with_few_unequal_speakers(speakers):
     coverage = 100 * covered(speakers, 1000).mean()
     assert coverage.between(93.5, 98.5).all(), coverage  # each is uncertain by 1.4
+
+
+def test_the_luck_of_the_folds_widens_the_first_draw_and_cancels_where_it_is_shared():
+    values, luck = np.random.default_rng(0).normal(size=10), np.array([0, 1.0, -2.0])
+    draws = [mean_over_speakers(values + shift, range(10)) for shift in luck]
+    found = first_of_draws(draws)
+    assert found.value == draws[0].value
+    assert found.error**2 == pytest.approx(draws[0].error ** 2 + luck.var(ddof=1))
+    assert (first_of_draws([one + 1 for one in draws]) - found).error == pytest.approx(0)

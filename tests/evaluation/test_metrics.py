@@ -47,3 +47,27 @@ def test_estimates_from_different_speakers_are_not_paired():
     assert (metrics.uar(rows) - metrics.uar(rows[::-1])).interval == (0, 0)
     with pytest.raises(SynrefError, match=r"different speakers \(a is not in all\)"):
         metrics.uar(rows) - metrics.uar(rows.replace({"a": "d"}))
+
+
+def test_ccc_is_lins_and_its_error_is_the_jackknifes():
+    def lin(x, y):
+        return 2 * np.cov(x, y, bias=True)[0, 1] / (x.var() + y.var() + (x.mean() - y.mean()) ** 2)
+
+    random, speaker = np.random.default_rng(0), np.arange(80) // 10
+    x = 1e6 + random.normal(size=80)
+    y = x + random.normal(0.5, 1, 80)
+    found = metrics.ccc(pd.DataFrame({"speaker": speaker, "truth": x, "predicted": y}))
+    without = np.array([lin(x[speaker != one], y[speaker != one]) for one in range(8)])
+    assert found.value == pytest.approx(lin(x, y))
+    assert found.error == pytest.approx(np.sqrt(7 / 8 * np.sum((without - lin(x, y)) ** 2)))
+
+
+@pytest.mark.parametrize(
+    ("predicted", "expected"),
+    [([1, 2, 3, 4], 1), ([4, 3, 2, 1], -1), ([2, 3, 4, 5], 2.5 / 3.5), ([7, 7, 7, 7], 0)],
+)
+def test_ccc_on_paper(predicted, expected):
+    rows = pd.DataFrame({"speaker": list("abcd"), "truth": [1, 2, 3, 4], "predicted": predicted})
+    found = metrics.ccc(rows)
+    assert found.value == pytest.approx(expected)
+    assert -1 <= found.interval[0] <= found.value <= found.interval[1] <= 1

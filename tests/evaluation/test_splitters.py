@@ -4,11 +4,15 @@ import pytest
 
 from synref_core.errors import SynrefError
 from synref_core.evaluation.splitters import (
+    GivenSplit,
+    HeldOut,
     Leaning,
     LeaveOneSpeakerOut,
     Rotation,
     SentenceFolds,
     SpeakerFolds,
+    split_column,
+    split_roles,
 )
 
 TABLE = pd.MultiIndex.from_product(
@@ -96,3 +100,46 @@ def test_leaning_keeps_sentences_held_out_and_deals_none_to_unlabelled_rows():
             "angry": 2,
             "calm": 2,
         }
+
+
+@pytest.mark.parametrize(
+    ("written", "roles"),
+    [
+        (["Train", "Development", "Test1", "Test2"], ["train", "", "test", "test"]),
+        ([" TRAINING ", "val", None], ["train", "test", ""]),
+        (["train-clean-100", "dev-other", "test set"], ["train", "", "test"]),
+        ([1, 2, 3], ["1", "2", "3"]),
+        (["Ses01", "trial"], ["ses01", "trial"]),
+    ],
+)
+def test_a_split_is_read_as_people_write_it(written, roles):
+    assert split_roles(pd.Series(written)).tolist() == roles
+
+
+def test_a_misspelt_role_is_refused():
+    with pytest.raises(SynrefError, match="holds 'tset'"):
+        split_roles(pd.Series(["train", "tset"]))
+
+
+def test_only_a_column_that_plainly_splits_is_taken_unasked():
+    table = pd.DataFrame({"set": ["a", "b"], "split": "", "partition": ["train", "test"]})
+    assert split_column(table) == "partition" and split_column(table, "SET") == "set"
+    assert split_column(table, "none") is split_column(table[["set"]]) is None
+
+
+def test_given_folds_are_tested_in_turn_and_unmarked_rows_are_never_used():
+    splits = GivenSplit().split(pd.DataFrame({"split": ["1", "2", "", "2"]}))
+    assert [(s.training.tolist(), s.test.tolist()) for s in splits] == [
+        ([0, 1, 0, 1], [1, 0, 0, 0]),
+        ([1, 0, 0, 0], [0, 1, 0, 1]),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_class_with_two_sentences_of_its_own_is_always_learnt(seed):
+    table = TABLE.assign(emotion=TABLE["sentence"].str[-1].astype(int) % 3)
+    splits = list((SpeakerFolds(3) & HeldOut("sentence", "emotion", seed)).split(table))
+    assert (np.sum([split.test for split in splits], axis=0) == 1).all()
+    for training, test, _ in splits:
+        assert table["emotion"][training].nunique() == 3
+        assert all(set(table[name][training]).isdisjoint(table[name][test]) for name in BOTH)
