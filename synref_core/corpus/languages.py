@@ -1,8 +1,11 @@
-"""The languages that transcripts may be in: those of the eSpeak inside Praat."""
+"""The languages that transcripts may be in: those that the eSpeak inside Praat can speak."""
 
+import re
+from collections.abc import Sequence
 from functools import cache
 
-import langcodes
+import babel
+from babel.core import get_global, parse_locale
 
 from synref_core.errors import SynrefError
 
@@ -11,7 +14,6 @@ ESPEAK_NAMES = {
     "am": "Amharic",
     "an": "Aragonese",
     "ar": "Arabic",
-    "as": "Assamese",
     "az": "Azerbaijani",
     "bg": "Bulgarian",
     "bn": "Bengali",
@@ -39,7 +41,6 @@ ESPEAK_NAMES = {
     "gn": "Guarani",
     "grc": "Greek (Ancient)",
     "gu": "Gujarati",
-    "hak": "Hakka Chinese",
     "hi": "Hindi",
     "hr": "Croatian",
     "hu": "Hungarian",
@@ -54,7 +55,6 @@ ESPEAK_NAMES = {
     "kl": "Greenlandic",
     "kn": "Kannada",
     "ko": "Korean",
-    "kok": "Konkani",
     "ku": "Kurdish",
     "ky": "Kyrgyz",
     "la": "Latin",
@@ -67,7 +67,6 @@ ESPEAK_NAMES = {
     "mr": "Marathi",
     "ms": "Malay",
     "mt": "Maltese",
-    "my": "Myanmar (Burmese)",
     "nb": "Norwegian Bokmål",
     "nci": "Nahuatl (Classical)",
     "ne": "Nepali",
@@ -96,21 +95,33 @@ ESPEAK_NAMES = {
     "tt": "Tatar",
     "ur": "Urdu",
     "vi": "Vietnamese (Northern)",
-    "yue": "Chinese (Cantonese)",
     "zh": "Chinese (Mandarin)",
 }
-_SAME_AS = {"cmn": "zh", "no": "nb", "nn": "nb", "zh-HK": "yue", "zh-MO": "yue", "kmr": "ku"}
+# Praat offers these too.
+_NOT_SPOKEN = {
+    "yue": 'says "letter" for every character of Cantonese',
+    "hak": "does not read the characters of Hakka",
+    "as": "spells many Assamese words out, by the names of their letters",
+    "kok": "spells Konkani out, by the names of its letters",
+    "my": "leaves out the vowels of Burmese",
+}
+_SAME_AS = {"no": "nb", "nn": "nb", "zh-HK": "yue", "zh-MO": "yue", "gom": "kok"}
 _OTHER_NAMES = {
-    "english": "en",
     "mandarin": "zh",
-    "chinese": "zh",
-    "cantonese": "yue",
-    "norwegian": "nb",
-    "irish": "ga",
     "farsi": "fa",
-    "burmese": "my",
-    "bangla": "bn",
-    "odia": "or",
+    "castilian": "es",
+    "slovene": "sl",
+    "hakka": "hak",
+}
+# Where the locale data give one script of several, or none that Unicode knows by that name.
+_SCRIPTS = {
+    "bpy": ("Beng",),
+    "bs": ("Latn", "Cyrl"),
+    "grc": ("Grek",),
+    "ja": ("Hira", "Kana"),
+    "ko": ("Hang",),
+    "sr": ("Latn", "Cyrl"),
+    "zh": ("Hani",),
 }
 
 
@@ -122,12 +133,18 @@ def known_language(text: str) -> str:
     ['pl', 'pl', 'pl', 'pl', 'en', 'pt-BR']
     """
     typed = str(text).strip()
-    code = _named(typed.lower()) or _coded(typed.partition(".")[0])
-    if code not in ESPEAK_NAMES:
-        raise SynrefError(
-            f"There is no voice for the language {typed!r}. Give one of {', '.join(ESPEAK_NAMES)}."
-        )
-    return code
+    if typed in ESPEAK_NAMES:
+        return typed
+    code = _coded(_codes_by_name().get(typed.lower(), typed))
+    if code in ESPEAK_NAMES:
+        return code
+    if code not in _NOT_SPOKEN and code not in babel.Locale("en").languages:
+        raise SynrefError(f"The language {typed!r} is none of {', '.join(ESPEAK_NAMES)}.")
+    cause = _NOT_SPOKEN.get(code, f"does not speak {language_name(code)}")
+    raise SynrefError(
+        f"There are no references for the language {typed!r}, since eSpeak {cause}. "
+        "`--system acoustic` needs neither references nor a language."
+    )
 
 
 def espeak_name(code: str) -> str:
@@ -135,19 +152,60 @@ def espeak_name(code: str) -> str:
     return ESPEAK_NAMES[known_language(code)]
 
 
-def _named(typed: str) -> str | None:
-    short = {name.split(" (")[0].lower(): code for code, name in reversed(ESPEAK_NAMES.items())}
-    full = {name.lower(): code for code, name in ESPEAK_NAMES.items()}
-    return (short | full | _OTHER_NAMES).get(typed)
+def language_name(code: str) -> str:
+    """In English, and without the region."""
+    return babel.Locale("en").languages.get(base_language(code)) or ESPEAK_NAMES[code]
 
 
-def _coded(typed: str) -> str | None:
+def base_language(code: str) -> str:
+    return code.partition("-")[0]
+
+
+def scripts_of(code: str) -> tuple[str, ...]:
+    """The ISO 15924 names of the scripts in which eSpeak reads a language."""
+    likely = get_global("likely_subtags").get(base_language(code), "und_Latn")
+    return _SCRIPTS.get(code) or (likely.split("_")[1],)
+
+
+def espeak_spelling(words: Sequence[str], code: str) -> list[str]:
+    """Normalised words, one for one, as eSpeak must be given them."""
+    if code == "zh":  # it has no sound for a quarter of the common characters, but reads pinyin
+        from pypinyin import Style, lazy_pinyin
+
+        # Characters are read together, since a neighbour may decide the reading.
+        characters = "".join(word if len(word) == 1 else "?" for word in words)
+        read = lazy_pinyin(characters, Style.TONE3, errors=list, neutral_tone_with_five=True)
+        return [
+            word if word.isascii() or len(word) > 1 else sound
+            for word, sound in zip(words, read, strict=True)
+        ]
+    if base_language(code) == "fr":  # a word tier's lone l' would be read as the letter's name
+        return [re.sub("^([cdjlmnst]|qu)$", r"\1e", word) for word in words]
+    if code == "or":  # it spells out any word with the newer of the two letters for w
+        return [word.replace("\N{ORIYA LETTER WA}", "\N{ORIYA LETTER BA}") for word in words]
+    return list(words)
+
+
+def _codes_by_name() -> dict[str, str]:
+    names = [
+        *((name.split(" (")[0], code) for code, name in reversed(ESPEAK_NAMES.items())),
+        *((name, code) for code, name in babel.Locale("en").languages.items() if len(name) > 3),
+        *((name, code) for code, name in ESPEAK_NAMES.items()),
+    ]
+    return {name.lower(): code for name, code in names} | _OTHER_NAMES
+
+
+def _coded(typed: str) -> str:
+    if re.match("(?i)en[-_]", typed):
+        return "en"
     try:
-        tag = langcodes.Language.get(typed)
+        language, region = parse_locale(typed.replace("-", "_"))[:2]
     except ValueError:
-        return None
-    regional = f"{tag.language}-{tag.territory}"
-    if tag.language == "es" and tag.territory not in (None, "ES", "GQ"):
+        return typed
+    if language not in ESPEAK_NAMES:
+        language = get_global("language_aliases").get(language, language).partition("_")[0]
+    if language == "es" and region not in (None, "ES", "GQ"):
         return "es-419"
-    code = regional if regional in ESPEAK_NAMES or regional in _SAME_AS else str(tag.language)
+    regional = f"{language}-{region}"
+    code = regional if regional in ESPEAK_NAMES or regional in _SAME_AS else language
     return _SAME_AS.get(code, code)

@@ -6,10 +6,14 @@ import unicodedata
 from anyascii import anyascii
 from num2words import num2words
 
+from synref_core.corpus.languages import known_language
+from synref_core.corpus.numbers import plain_ordinals
+from synref_core.corpus.orthography import NAME_THE_LANGUAGE, own_words
 from synref_core.defaults import LANGUAGE
 from synref_core.errors import UtteranceError
 
 MAX_WORD_LETTERS = 50
+MAX_COMPOUND_LETTERS = 100  # in other languages, which may write a whole number as one word
 # How aligners and recognisers write a word that was spoken but is not in their dictionary.
 UNKNOWN_WORD = re.compile(r"[<\[{](unk|unknown|oov|bracketed)[>\]}]", re.I)
 
@@ -36,18 +40,42 @@ _SHORT = rf"(?i:{'|'.join(_SHORT_SCALES)})(?!['&]?\w)(?!(?<= .)-)"  # not `$5 T-
 
 
 def normalise(text: str, language: str = LANGUAGE) -> list[str]:
-    """Return the spoken words: lower-case a-z with inner apostrophes, numbers written out.
+    """Return the spoken words, in lower case and with numbers written out.
 
-    Non-speech marks, such as `[noise]`, `<laugh>` and `(coughs)`, are dropped, as are speaker
-    tags. `<unk>` is a word, and becomes `unk`.
+    English becomes a-z with inner apostrophes; other languages keep their own letters. Non-speech
+    marks, such as `[noise]`, `<laugh>` and `(coughs)`, are dropped, as are speaker tags. `<unk>`
+    is a word, and becomes `unk`.
 
     >>> normalise("Café’s $3.50 [noise], 2nd time!")
     ["cafe's", 'three', 'dollars', 'fifty', 'cents', 'second', 'time']
+    >>> normalise("Wzrost o 2,5 %.", "pl")
+    ['wzrost', 'o', 'dwa', 'przecinek', 'pięć', 'procent']
     """
-    text = unicodedata.normalize("NFKC", re.sub("[‘’ʼ`´]", "'", text))  # noqa: RUF001
-    text = _drop_remarks(_NON_SPEECH.sub(" ", UNKNOWN_WORD.sub(" unk ", text)))
+    language = known_language(language)
+    text = re.sub("[‘’ʼ`´]", "'", text)  # noqa: RUF001
     if language != "en":
-        return re.findall(r"\w+(?:'\w+)*", text.lower())
+        text = plain_ordinals(text)
+    text = _NON_SPEECH.sub(" ", UNKNOWN_WORD.sub(" unk ", unicodedata.normalize("NFKC", text)))
+    if language == "en":
+        return _english_words(_drop_remarks(text))
+    return _short_enough(own_words(_drop_plain_remarks(text), language), MAX_COMPOUND_LETTERS)
+
+
+def spoken_words(text: str, language: str = LANGUAGE) -> list[str]:
+    """Like `normalise`, but text without words is an error."""
+    words = normalise(text, language)
+    if not words:
+        raise UtteranceError("text", f"the transcript {text[:40]!r} holds no words")
+    return words
+
+
+def _short_enough(words: list[str], letters: int) -> list[str]:
+    if any(len(word) > letters for word in words):
+        raise UtteranceError("text", f"a word has more than {letters} letters")
+    return words
+
+
+def _english_words(text: str) -> list[str]:
     text = "".join(map(_to_ascii, _spell_scales(text).lower()))
     text = re.sub(
         rf"({_SIGN}) ?({_NUMBER})(?:-| to )\1?({_NUMBER}) +({_SCALE})\b", r"\2 to \1\3 \4", text
@@ -66,17 +94,8 @@ def normalise(text: str, language: str = LANGUAGE) -> list[str]:
     text = re.sub(r"(?<!\S)-(?=\d)", " minus ", text)
     text = re.sub(_NUMBER, lambda m: f" {_number(m[0])} ", text)
     words = re.findall(r"[a-z]+(?:'[a-z]+)*", text.translate(str.maketrans(_SYMBOLS)))
-    if any(len(word) > MAX_WORD_LETTERS for word in words):
-        raise UtteranceError("text", f"a word has more than {MAX_WORD_LETTERS} letters")
+    words = _short_enough(words, MAX_WORD_LETTERS)
     return " ".join(_TITLES.get(word, word) for word in words).split()
-
-
-def spoken_words(text: str, language: str = LANGUAGE) -> list[str]:
-    """Like `normalise`, but text without words is an error."""
-    words = normalise(text, language)
-    if not words:
-        raise UtteranceError("text", f"the transcript {text[:40]!r} holds no words")
-    return words
 
 
 def _spell_scales(text: str) -> str:
@@ -95,7 +114,9 @@ def _to_ascii(character: str) -> str:
         return character
     category = unicodedata.category(character)
     if character.isalpha() and not unicodedata.name(character, "").startswith("LATIN"):
-        raise UtteranceError("text", f"the transcript is not English: it holds {character!r}")
+        raise UtteranceError(
+            "text", f"the transcript is not English: it holds {character!r}; {NAME_THE_LANGUAGE}"
+        )
     if category in ("Mn", "Cf"):  # a loose accent or a soft hyphen does not end the word
         return ""
     return anyascii(character).lower() if category[0] in "LN" else " "
@@ -200,6 +221,18 @@ def _drop_remarks(text: str) -> str:
     """Remove `ANNA:` and `(laughs softly)`, but not `Listen:` or `(the red one)`."""
     text = _ASIDE.sub(lambda m: " " if _is_direction(m[1] or m[2] or "") else m[0], text)
     return _TAG.sub(lambda m: " " if _is_speaker(m) else m[0], text)
+
+
+def _drop_plain_remarks(text: str) -> str:
+    """Remove what is a remark by its form alone: `ANNA:`, and one word in brackets."""
+
+    def untagged(match: re.Match[str]) -> str:
+        shouted = match["tag"].isupper() and not match.string.isupper()
+        return " " if shouted or _ROLE.fullmatch(match["tag"]) else match[0]
+
+    text = re.sub(r"(?<!\w)\( *[^\s\d()]{1,15} *\)(?!\w)", " ", text)
+    text = _ASIDE.sub(lambda m: " " if _is_direction(m[1] or m[2] or "") else m[0], text)
+    return _TAG.sub(untagged, text)
 
 
 def _is_direction(aside: str) -> bool:
