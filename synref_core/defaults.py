@@ -4,7 +4,9 @@ from typing import Literal, get_args
 
 Warp = Literal["waveform", "frames"]
 WARPS = get_args(Warp)
-SYSTEM_NAMES = ("baseline", "whitening", "supervector", "enhanced", "neural")
+SYSTEM_NAMES = ("baseline", "whitening", "supervector", "acoustic", "enhanced", "neural")
+Normalisation = Literal["speaker", "neutral"]
+NORMALISATIONS = get_args(Normalisation)
 SCHEMES = ("whitening", "zca", "scaling", "subtraction")
 BLOCK_NAMES = ("baseline", "rate", *SCHEMES)
 

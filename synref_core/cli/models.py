@@ -9,6 +9,7 @@ from synref_core.cli.options import (
     JOBS,
     LEARNING,
     MEASURING,
+    NORMALISE,
     RECOGNISER,
     chosen,
     option,
@@ -20,23 +21,30 @@ _TABLES = (".csv", ".tsv", ".txt")
 
 
 def train(arguments: Namespace) -> int:
-    """Train a system on a whole labelled corpus, and save the model."""
+    """Train a system on a labelled corpus, and save the model."""
     from synref_core.systems.model import is_model
 
     out = writable(arguments.out, is_model)
-    model = synref.train(arguments.corpus, arguments.label, arguments.system, **chosen(arguments))
+    options = {"split": arguments.split, **chosen(arguments)}
+    model = synref.train(arguments.corpus, arguments.label, arguments.system, **options)
     model.save(out)
     card = model.card
     classes = ", ".join(f"{name} ({count})" for name, count in card.classes.items())
     print(f"Wrote {arguments.out}: `{card.system}`, trained on {card.speakers} speakers.")
-    print(f"Classes of `{card.label}`: {classes}.")
+    if card.scale:
+        print(f"Ratings of `{card.label}`: from {card.scale[0]:g} to {card.scale[1]:g}.")
+    else:
+        print(f"Classes of `{card.label}`: {classes}.")
+    if card.setup.normalise:
+        needs = "`speaker` and `enrol`" if card.setup.normalise == "neutral" else "`speaker`"
+        print(f"It normalises each speaker, so give `predict` a manifest with {needs}.")
     if card.recognised:
         print(f"The text was recognised automatically for {card.recognised} of the utterances.")
     return 0
 
 
 def predict(arguments: Namespace) -> int:
-    """Classify recordings with a saved model, and print CSV.
+    """Classify or rate recordings with a saved model, and print CSV.
 
     A recording that cannot be used gets a row with its problem, and makes the exit status 1.
     """
@@ -49,7 +57,7 @@ def predict(arguments: Namespace) -> int:
         source = files[0]
     else:
         raise SynrefError("A manifest comes alone, with no other file and no --text.")
-    made = synref.predict(arguments.model, source, arguments.recogniser)
+    made = synref.predict(arguments.model, source, **chosen(arguments))
     sys.stdout.buffer.write(csv_bytes(made))
     failed = made[made["problem"] != ""]
     for file, problem in zip(failed["file"], failed["problem"], strict=True):
@@ -61,6 +69,12 @@ COMMANDS = {
     train: [
         *LEARNING,
         option("--out", "MODEL", "the file to write", required=True),
+        option(
+            "--split",
+            "COLUMN",
+            "learn only from the rows that it marks train, or with `none` from all "
+            "(default: a column `split`, if there is one)",
+        ),
         *MEASURING,
     ],
     predict: [
@@ -72,6 +86,8 @@ COMMANDS = {
             "what is said: once for all of the files, or once for each",
             action="append",
         ),
+        option("--language", "CODE", "of the speech, such as pl (default: the model's)"),
+        (NORMALISE[0], NORMALISE[1] | {"help": "as the model was trained, which is the default"}),
         RECOGNISER,
         JOBS,
     ],

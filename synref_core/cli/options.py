@@ -67,28 +67,50 @@ MEASURING = [
     ),
     JOBS,
 ]
-LEARNING = [
-    CORPUS,
-    option("--label", "COLUMN", "the column of classes", required=True),
-    option(
-        "--system",
-        None,
-        "baseline and supervector need no text or voices; neural needs the `neural` extra",
-        choices=defaults.SYSTEM_NAMES,
-        default=defaults.SYSTEM,
-    ),
+LABEL = [
+    option("--label", "COLUMN", "the column of classes or ratings", required=True),
+    option("--numeric", None, "take whole numbers as ratings, not as classes", action="store_true"),
+]
+SYSTEM = option(
+    "--system",
+    None,
+    "acoustic, baseline and supervector need no text or voices; neural needs the `neural` extra",
+    choices=defaults.SYSTEM_NAMES,
+    default=defaults.SYSTEM,
+)
+NORMALISE = option(
+    "--normalise",
+    None,
+    "against all of each speaker's recordings, or those marked true in a column `enrol`",
+    choices=defaults.NORMALISATIONS,
+)
+ALPHA = option("--alpha", "A", "whitening: the weight in Eq. 8, from 0 to under 1", type=float)
+TUNING = [
+    NORMALISE,
     option(
         "--encoder",
         "NAME",
         "the neural system's model, by name or folder",
         default=defaults.ENCODER,
     ),
+    ALPHA,
+    option("--shortlist", "N", "baseline, whitening: features that are ranked", type=int),
+    option("--selected", "N", "baseline, whitening: features that are kept", type=int),
+    option("--criterion", "NAME", "baseline, whitening: information_gain or gain_ratio"),
+    option("--svm-c", "C", "baseline, whitening, supervector: the SVM's cost", type=float),
+    option("--mixtures", "N", "supervector: the size of the UBM", type=int),
+    option("--relevance", "R", "supervector: the relevance factor", type=float),
 ]
+LEARNING = [CORPUS, *LABEL, SYSTEM, *TUNING]
 
 
 def chosen(arguments: argparse.Namespace) -> dict[str, Any]:
-    names = ("voices", "warp", "encoder", "recogniser", "max_excluded")
-    return {name: getattr(arguments, name) for name in names if name in arguments}
+    """The keywords for those shared options that the command has, and that have a value."""
+    names = [name[2:].replace("-", "_") for name, _ in (*LABEL, *TUNING, *MEASURING)]
+    given = {
+        name: getattr(arguments, name, None) for name in names if name not in ("label", "jobs")
+    }
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def writable(name: str, is_ours: Callable[[Path], bool]) -> Path:

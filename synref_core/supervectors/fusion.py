@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from sklearn import config_context
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
@@ -249,6 +250,38 @@ class ProsodicFusion(Classifier):
             name: np.hstack([self._detect(one[name], features[name]) for one in sets])
             for name in SUBSYSTEMS
         }
+
+
+class ProsodicVectors(TransformerMixin, BaseEstimator):
+    """Both subsystems' features side by side, for a regressor. Rows are about 1 long."""
+
+    def __init__(self, mixtures: int = 16, relevance: float = 4, energy_range: float = 30) -> None:
+        self.mixtures = mixtures
+        self.relevance = relevance
+        self.energy_range = energy_range
+
+    def fit(self, X: Sequence[np.ndarray], y: Any = None) -> Self:
+        self.ubm_ = train_ubm(np.vstack(supervector_frames(X, self.energy_range)), self.mixtures)
+        scaler = StandardScaler().fit(self._features(X))
+        self.standard_ = np.array([scaler.mean_, scaler.scale_])
+        return self
+
+    def transform(self, X: Sequence[np.ndarray]) -> np.ndarray:
+        mean, spread = self.standard_
+        return ((self._features(X) - mean) / spread).clip(-4, 4) / np.sqrt(len(mean))
+
+    def to_arrays(self) -> Arrays:
+        return {"standard": self.standard_} | {
+            f"ubm_{k}": v for k, v in self.ubm_._asdict().items()
+        }
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        self.standard_ = arrays["standard"]
+        self.ubm_ = Mixture._make(arrays[f"ubm_{name}"] for name in Mixture._fields)
+
+    def _features(self, X: Sequence[np.ndarray]) -> np.ndarray:
+        vectors = supervectors(self.ubm_, supervector_frames(X, self.energy_range), self.relevance)
+        return np.hstack([baseline_features(X, self.energy_range), vectors])
 
 
 def speaker_trials(predictions: pd.DataFrame, reading: str = "") -> pd.DataFrame:

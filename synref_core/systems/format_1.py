@@ -8,7 +8,7 @@ import pandas as pd
 from synref_core.cache import Arrays
 from synref_core.corpus.audio import SAMPLE_RATE
 from synref_core.corpus.silence import SHORTEST
-from synref_core.corpus.utterance import Utterance, map_utterances
+from synref_core.corpus.utterance import Utterance, languages_of, map_utterances
 from synref_core.evaluation.blocks import Blocks
 from synref_core.references.family import prepare
 from synref_core.systems.named import SYSTEMS, Setup, default_method
@@ -31,7 +31,7 @@ def describe(system: str, table: pd.DataFrame, setup: Setup) -> Blocks:
     table = table.assign(keep_silence=table["id"].isin(whole))
     if system != "whitening":
         return SYSTEMS[system].describe(table, setup)
-    method = default_method(setup)
+    method = default_method(setup.model_copy(update={"languages": languages_of(table)}))
     prepare(table, method.voices)
     return Blocks.from_batch(map_utterances(_whitening, table, method, label="References"))
 

@@ -1,11 +1,11 @@
-"""The classifier of `enhanced`: blocks scaled and weighed, and then kernel ridge regression."""
+"""The learner of `enhanced`: blocks scaled and weighed, and then kernel ridge regression."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import linalg
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 
 from synref_core.cache import Arrays
 from synref_core.evaluation.blocks import Blocks, block_names
@@ -14,7 +14,9 @@ from synref_core.systems.enhanced import EXPECTED
 
 LANDMARKS = 2500  # up to this many rows the fit is exact; beyond, its cost grows linearly
 PENALTIES = (0.2, 0.1, 0.4)  # the first wins a tie
+RATING_PENALTIES = (0.03, 0.1, 0.3, 1.0, 3.0)
 GAMMA = 0.35  # for rows whose mean squared length is 1
+_MOST_STRETCH = 3  # beyond which there is little but noise to stretch
 
 
 class KernelClassifier(Classifier):
@@ -22,49 +24,102 @@ class KernelClassifier(Classifier):
 
     def fit(self, X: np.ndarray, y: Any, speakers: Any) -> Self:
         self.classes_, codes = np.unique(np.asarray(y, str), return_inverse=True)
-        self.landmarks_, self.weights_, self.penalty_ = _fit_ridge(X, codes, np.asarray(speakers))
+        shares = np.bincount(codes) / len(codes)
+        roots = (len(shares) * shares[codes, None]) ** -0.5  # so that classes weigh equally
+        ridge = _Ridge(X, np.eye(len(shares))[codes] - 1 / len(shares), roots, speakers, _kernel)
+        scores = {penalty: ridge.held_out(penalty) for penalty in PENALTIES}
+        self.penalty_ = min(
+            scores, key=lambda one: float(np.sum(roots[scores[one].argmax(axis=1) != codes] ** 2))
+        )
+        self.held_out_ = (scores[self.penalty_], codes) if len(ridge.folds) > 1 else None
+        self.landmarks_, self.weights_ = ridge.landmarks, ridge.weights(self.penalty_)
         return self
 
     def class_scores(self, X: np.ndarray) -> np.ndarray:
         return _kernel(X, self.landmarks_) @ self.weights_
 
 
+class KernelRegressor(RegressorMixin, BaseEstimator):
+    """Kernel ridge regression of a rating, made for the concordance correlation (CCC).
+
+    Least squares draws every prediction toward the mean, which CCC punishes. So predictions are
+    stretched until those for held-out training speakers vary as the ratings do, and then held
+    within the ratings' range. The same speakers choose the penalty.
+    """
+
+    def __init__(self, linear: bool = False) -> None:
+        self.linear = linear
+
+    def fit(self, X: np.ndarray, y: Any, speakers: Any) -> Self:
+        y = np.asarray(y, float)
+        if len(set(speakers)) < 2:  # no speaker to hold out, so hold out rows
+            speakers = np.arange(len(y))
+        self.centre_, self.range_ = y.mean(), np.array([y.min(), y.max()])
+        targets = (y - self.centre_) / (y.std() or 1)
+        kernel = _linear if self.linear else _kernel
+        ridge = _Ridge(X, targets[:, None], np.ones((len(y), 1)), speakers, kernel)
+        found = {penalty: ridge.held_out(penalty)[:, 0] for penalty in RATING_PENALTIES}
+        spreads = {penalty: values.std() + 1e-6 for penalty, values in found.items()}
+        self.penalty_ = max(found, key=lambda one: found[one] @ targets / spreads[one])
+        stretch = min(1 / spreads[self.penalty_], _MOST_STRETCH)
+        self.weights_ = ridge.weights(self.penalty_)[:, 0].astype(float) * stretch * y.std()
+        self.landmarks_ = ridge.landmarks
+        if self.linear:  # one row then stands for them all
+            self.landmarks_, self.weights_ = self.weights_[None] @ self.landmarks_, np.ones(1)
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        likeness = (_linear if self.linear else _kernel)(X, self.landmarks_)
+        return (self.centre_ + likeness @ self.weights_).clip(*self.range_)
+
+
 # The same search with scikit-learn, on 10,667 features and one core: KernelRidge takes 1.6 s to our
 # 1.3 s for 1,950 rows. For 6,000 it takes 16 s, and Nystroem with Ridge 22 s, to our 6.6 s.
-def _fit_ridge(
-    rows: np.ndarray, codes: np.ndarray, speakers: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """Return landmarks, their weights for each class, and the penalty. Classes weigh equally."""
-    shares = np.bincount(codes) / len(codes)
-    roots = (len(shares) * shares[codes, None]) ** -0.5
-    targets = (np.eye(len(shares))[codes] - 1 / len(shares)) * roots
-    few = len(rows) <= LANDMARKS
-    landmarks = rows if few else rows[np.linspace(0, len(rows) - 1, LANDMARKS).astype(int)]
-    kernel = _kernel(landmarks, landmarks).astype(float) + 1e-3 * np.eye(len(landmarks))
-    root = linalg.cholesky(kernel, lower=True).astype(np.float32)
-    # Nystrom's features, whose dot products are the kernel.
-    mapped = root if few else linalg.solve_triangular(root, _kernel(landmarks, rows), lower=True).T
-    mapped, targets = (mapped * roots).astype(np.float32), targets.astype(np.float32)
+class _Ridge:
+    """Kernel ridge regression at any penalty. `roots` are the square roots of the rows' weights."""
 
-    _, speaker = np.unique(speakers, return_inverse=True)
-    folds = [speaker % 3 == fold for fold in range(min(3, speaker.max() + 1))]
-    grams = [mapped[fold].T @ mapped[fold] for fold in folds]
-    gram = np.sum(grams, axis=0)
+    def __init__(
+        self,
+        rows: np.ndarray,
+        targets: np.ndarray,
+        roots: np.ndarray,
+        speakers: Any,
+        kernel: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    ) -> None:
+        few = len(rows) <= LANDMARKS
+        marks = rows if few else rows[np.linspace(0, len(rows) - 1, LANDMARKS).astype(int)]
+        likeness = kernel(marks, marks).astype(float) + 1e-3 * np.eye(len(marks))
+        root = linalg.cholesky(likeness, lower=True).astype(np.float32)
+        # Nystrom's features, whose dot products are the kernel.
+        mapped = root if few else linalg.solve_triangular(root, kernel(marks, rows), lower=True).T
+        self.landmarks, self.root, self.roots = marks, root, roots
+        self.mapped = (mapped * roots).astype(np.float32)
+        self.targets = (targets * roots).astype(np.float32)
+        _, speaker = np.unique(np.asarray(speakers), return_inverse=True)
+        self.folds = [speaker % 3 == fold for fold in range(min(3, speaker.max() + 1))]
+        self.grams = [self.mapped[fold].T @ self.mapped[fold] for fold in self.folds]
+        self.gram = np.sum(self.grams, axis=0)
 
-    def solve(gram: np.ndarray, train: np.ndarray | slice, penalty: float) -> np.ndarray:
+    def weights(self, penalty: float) -> np.ndarray:
+        """Of each landmark, for each target."""
+        return linalg.solve_triangular(self.root.T, self._solve(self.gram, slice(None), penalty))
+
+    def held_out(self, penalty: float) -> np.ndarray:
+        """What is predicted for each row when its third of the speakers is not learnt from."""
+        scores = np.empty(self.targets.shape)
+        for fold, own in zip(self.folds, self.grams, strict=True):
+            scores[fold] = self.mapped[fold] @ self._solve(self.gram - own, ~fold, penalty)
+        return scores / self.roots
+
+    def _solve(self, gram: np.ndarray, train: np.ndarray | slice, penalty: float) -> np.ndarray:
         penalised = gram + np.float32(penalty) * np.eye(len(gram), dtype=np.float32)
         factor = linalg.cho_factor(penalised, overwrite_a=True, check_finite=False)
-        return linalg.cho_solve(factor, mapped[train].T @ targets[train], check_finite=False)
+        wanted = self.mapped[train].T @ self.targets[train]
+        return linalg.cho_solve(factor, wanted, check_finite=False)
 
-    def held_out_error(penalty: float) -> float:
-        wrong = np.zeros(len(codes), bool)
-        for fold, own in zip(folds, grams, strict=True):
-            scores = mapped[fold] @ solve(gram - own, ~fold, penalty)
-            wrong[fold] = scores.argmax(axis=1) != codes[fold]
-        return float(np.sum(roots[wrong] ** 2))
 
-    penalty = min(PENALTIES, key=held_out_error)
-    return landmarks, linalg.solve_triangular(root.T, solve(gram, slice(None), penalty)), penalty
+def _linear(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return a @ b.T
 
 
 def _kernel(a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -2,32 +2,34 @@
 
 import io
 import json
-import sys
 import zipfile
 import zlib
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from synref_core import __version__
-from synref_core.corpus.utterance import Batch
-from synref_core.errors import MissingVoiceError, SynrefError
-from synref_core.evaluation.validation import transform
+from synref_core import __version__, defaults
+from synref_core.corpus import inputs
+from synref_core.corpus.utterance import exclusions, languages_of
+from synref_core.errors import SynrefError
+from synref_core.evaluation.blocks import Blocks
+from synref_core.evaluation.validation import predictions, transform
 from synref_core.paths import replacing
-from synref_core.references.voices import family
-from synref_core.settings import Section
 from synref_core.systems import format_1
-from synref_core.systems.kernel import KernelClassifier
-from synref_core.systems.named import SYSTEMS, Setup
+from synref_core.systems.card import FORMAT, FORMAT_VERSION, Card
+from synref_core.systems.kernel import KernelClassifier, KernelRegressor
+from synref_core.systems.named import SYSTEMS, pipeline_for
+from synref_core.systems.normaliser import NOT_ENROLLED, enrols
+from synref_core.systems.prediction import admit, require_voices, setup_for
 from synref_core.whitening.selection import TwoStepSelector
 from synref_core.whitening.svm import BalancedSVM
 
-FORMAT, FORMAT_VERSION = "synref-model", 2
+BATCH = 1000  # utterances whose features are held at once
 MAX_BYTES = 1_000_000_000  # unpacked
 
 _CARD = "model.json"
@@ -36,6 +38,7 @@ _FITTED = {
     TwoStepSelector: ("selected",),
     BalancedSVM: ("classes", "weights", "offsets", "limits"),
     KernelClassifier: ("classes", "landmarks", "weights"),
+    KernelRegressor: ("landmarks", "weights", "centre", "range"),
 }
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),  # of the archive
@@ -43,67 +46,126 @@ _DAMAGE = (
 )
 
 
-class Card(Section):
-    """What a model is, and how it was made."""
-
-    format: Literal["synref-model"] = "synref-model"
-    format_version: int = FORMAT_VERSION
-    synref_version: str = __version__
-    system: str
-    setup: Setup  # with each voice named, since a family may change
-    voice_versions: dict[str, str]
-    label: str
-    classes: dict[str, int]  # the training utterances of each
-    speakers: int
-    recognised: int  # training utterances whose text came from a recogniser
-
-
 @dataclass
 class Model:
     card: Card
     pipeline: Pipeline
+    sharpness: np.ndarray | None = None  # which turns scores into probabilities
 
-    def scores(self, table: pd.DataFrame) -> Batch[np.ndarray]:
-        """A score for each of `pipeline.classes_`, for each row that can be described."""
-        if self.card.format_version == 1:
-            blocks = format_1.describe(self.card.system, table, self.card.setup)
-        else:
-            blocks = SYSTEMS[self.card.system].describe(table, self.card.setup)
-        if not len(blocks):
-            return Batch(blocks.table, [], blocks.excluded)
-        try:
-            scores = self.pipeline[-1].class_scores(transform(self.pipeline, blocks))
-            if scores.shape[1] != len(self.card.classes) or not np.isfinite(scores).all():
-                raise ValueError("not one finite score for each class")
-        except (IndexError, ValueError, SynrefError) as error:
-            raise SynrefError(
-                f"The model's arrays do not fit the system `{self.card.system}`. Train it again."
-            ) from error
-        return Batch(blocks.table, list(scores), blocks.excluded)
+    @property
+    def needs_text(self) -> bool:
+        return self.card.needs_text
 
-    def require_voices(self) -> None:
+    def predict(self, source: inputs.Source, **options: Any) -> pd.Series:
+        """The class or rating of each recording, in the order given. `options` are `tabulate`'s."""
+        return self._every_row(source, options)["predicted"]
+
+    def predict_proba(self, source: inputs.Source, **options: Any) -> pd.DataFrame:
+        """The probability of each class (columns) for each recording (rows)."""
+        if self.card.numeric:
+            raise SynrefError(f"`{self.card.label}` is a rating, so it has no probabilities.")
+        if self.sharpness is None:
+            raise SynrefError("A model of format 1 has no probabilities. Train it again.")
+        made = self._every_row(source, options).filter(regex="^p:")
+        return made.rename(columns=lambda name: name.removeprefix("p:"))
+
+    def tabulate(
+        self,
+        source: inputs.Source,
+        recogniser: str = defaults.RECOGNISER,
+        *,
+        language: str | None = None,
+        normalise: str | None = None,
+    ) -> pd.DataFrame:
+        """The table that `synref predict` prints."""
+        corpus = admit(self.card, source, recogniser, language, normalise)
+        made, excluded = self.apply(corpus.table)
+        made = made.iloc[np.argsort(made.get("row", made.index))]
+        shown = made[["id", "start", "end", *self._columns()]].rename(columns={"id": "file"})
+        if self.needs_text:
+            shown = shown.assign(text=made["text"], recognised=inputs.recognised(made))
+        failed = inputs.after(corpus, made, excluded).excluded
+        failed = pd.DataFrame({"file": failed["file"], "problem": failed["reason"]})
+        shown = shown.assign(problem="")
+        return pd.concat([shown, failed] if len(failed) else [shown], ignore_index=True)
+
+    def apply(self, table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The rows that can be described, with `predicted`, `score:` and `p:`; and the exclusions.
+
+        Only a batch's features are held at once. Speakers are heard out before any is scored, so
+        the batches do not change the result.
+        """
+
+        @lru_cache(1)
+        def describe(rows: tuple[int, ...]) -> Blocks:
+            return self._describe(table.iloc[list(rows)])
+
+        def batches(wanted: np.ndarray) -> Any:
+            rows = np.flatnonzero(wanted).tolist()
+            for first in range(0, len(rows), BATCH):
+                blocks = describe(tuple(rows[first : first + BATCH]))
+                failed.update(blocks.excluded.itertuples(index=False))
+                if len(blocks):
+                    yield blocks
+
+        failed: set[tuple[str, str, str]] = set()
+        normalise, scored, speakers = self.card.setup.normalise, np.ones(len(table), bool), None
+        if normalise:
+            heard = enrols(table) if normalise == "neutral" else scored
+            speakers = self.pipeline[0].listen(batches(heard))
+        if normalise == "neutral":
+            lacking = ~heard & ~table["speaker"].isin(speakers).to_numpy()
+            failed.update((name, *NOT_ENROLLED) for name in table["id"][lacking])
+            scored = ~heard & ~lacking
+        made = [self._score(blocks, speakers) for blocks in batches(scored)]
+        nothing = table[:0].assign(**dict.fromkeys(self._columns(), np.nan))
+        return pd.concat(made or [nothing], ignore_index=True), exclusions(sorted(failed))
+
+    def require_voices(self, languages: tuple[str, ...] = ()) -> None:
         """Stop if one of the model's voices is missing, and warn of any that has changed."""
-        if not SYSTEMS[self.card.system].uses_references:
-            return
-        try:
-            voices = family(self.card.setup.voices)
-        except MissingVoiceError as error:
-            message = f"The model needs the voices that it was trained with. {error}"
-            raise MissingVoiceError(message, error.packages) from error
-        if changed := [v.id for v in voices if v.version != self.card.voice_versions.get(v.id)]:
-            print(
-                f"The model was trained with another version of {', '.join(changed)}, "
-                "so its scores may differ.",
-                file=sys.stderr,
-            )
+        require_voices(self.card, languages)
 
     def save(self, path: str | Path) -> None:
         """Write the model. The same model always gives the same bytes."""
         with replacing(Path(path)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
             archive.writestr(zipfile.ZipInfo(_CARD), self.card.model_dump_json(indent=1))
-            for name, values in sorted(_to_arrays(self.pipeline).items()):
+            for name, values in sorted(_to_arrays(self).items()):
                 with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
                     np.save(member, values, allow_pickle=False)
+
+    def _columns(self) -> list[str]:
+        kinds = ["score"] if self.sharpness is None else ["score", "p"]
+        names = () if self.card.numeric else self.pipeline.classes_
+        return ["predicted", *(f"{kind}:{name}" for kind in kinds for name in names)]
+
+    def _describe(self, table: pd.DataFrame) -> Blocks:
+        setup = setup_for(self.card, languages_of(table))
+        if self.card.format_version == 1:
+            return format_1.describe(self.card.system, table, setup)
+        return SYSTEMS[self.card.system].describe(table, setup)
+
+    def _score(self, blocks: Blocks, speakers: Any) -> pd.DataFrame:
+        first = self.pipeline[0]
+        try:
+            rows = first.transform(blocks) if speakers is None else first.apply(blocks, speakers)
+            rows = transform(self.pipeline[1:], rows)
+            made = predictions(self.pipeline[-1], rows, self.sharpness)
+            if not all(np.isfinite(one).all() for one in made.values() if one.dtype.kind == "f"):
+                raise ValueError("a score is not finite")
+        except (IndexError, ValueError, SynrefError) as error:
+            raise SynrefError(
+                f"The model's arrays do not fit the system `{self.card.system}`. Train it again."
+            ) from error
+        return blocks.table.assign(**made)
+
+    def _every_row(self, source: inputs.Source, options: dict[str, Any]) -> pd.DataFrame:
+        made = self.tabulate(source, **options).set_index("file")
+        if len(problems := made["problem"][made["problem"] != ""]):
+            raise SynrefError(
+                f"{len(problems)} of {len(made)} recordings cannot be used. {problems.index[0]}: "
+                f"{problems.iloc[0]}\n`synref.predict(model, ...)` goes on without them."
+            )
+        return made
 
 
 def is_model(path: Path) -> bool:
@@ -149,27 +211,27 @@ def _read_model(archive: zipfile.ZipFile, path: Path) -> Model:
     }
     if card.format_version == 1:
         arrays = format_1.with_limits(arrays)
-    pipeline = _from_arrays(SYSTEMS[card.system].pipeline, arrays)
-    if sorted(pipeline.classes_) != sorted(card.classes):
+    pipeline = pipeline_for(card.system, card.setup, card.numeric)
+    _load_arrays(pipeline, arrays)
+    if not card.numeric and sorted(pipeline.classes_) != sorted(card.classes):
         raise ValueError("the classes of the card and of the arrays differ")
-    return Model(card, pipeline)
+    calibrated = card.format_version > 1 and not card.numeric
+    return Model(card, pipeline, arrays["sharpness"] if calibrated else None)
 
 
-def _to_arrays(pipeline: Pipeline) -> dict[str, np.ndarray]:
-    arrays: dict[str, np.ndarray] = {}
-    for _, step in pipeline.steps:
+def _to_arrays(model: Model) -> dict[str, np.ndarray]:
+    arrays = {} if model.sharpness is None else {"sharpness": model.sharpness}
+    for _, step in model.pipeline.steps:
         arrays |= {name: getattr(step, f"{name}_") for name in _FITTED.get(type(step), ())}
         arrays |= step.to_arrays() if hasattr(step, "to_arrays") else {}
     return arrays
 
 
-def _from_arrays(unfitted: Pipeline, arrays: dict[str, np.ndarray]) -> Pipeline:
-    pipeline = clone(unfitted)
+def _load_arrays(pipeline: Pipeline, arrays: dict[str, np.ndarray]) -> None:
     for _, step in pipeline.steps:
         vars(step).update({f"{name}_": arrays[name] for name in _FITTED.get(type(step), ())})
         if hasattr(step, "load_arrays"):
             step.load_arrays(arrays)
-    return pipeline
 
 
 def _read_card(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:

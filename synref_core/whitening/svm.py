@@ -52,6 +52,14 @@ class BalancedSVM(Classifier):
             margins[:, pair] += np.column_stack([-score, score])
         return wins + margins / (3 * (np.abs(margins) + 1))
 
+    def log_odds(self, X: np.ndarray) -> np.ndarray:
+        """Each class's worst margin against another, or 0: what probabilities are made from."""
+        scores = self._margins(X)
+        worst = np.zeros((len(scores), len(self.classes_)))
+        for score, pair in zip(scores.T, self._pairs(), strict=True):
+            worst[:, pair] = np.minimum(worst[:, pair], np.column_stack([-score, score]))
+        return worst
+
     def decision_function(self, X: np.ndarray) -> np.ndarray:
         """`class_scores`; or for two classes, as scikit-learn expects, the second's margin."""
         margins = self._margins(X)
