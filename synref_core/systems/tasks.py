@@ -168,7 +168,7 @@ def describe(
     return Described(corpus, features, column, setup, offered)
 
 
-_WITHOUT_TEXT = "use `--system acoustic`, which needs none (nor do baseline and supervector)"
+_WITHOUT_TEXT = "use `--system acoustic`, which like baseline or supervector needs none"
 
 
 def _setup(**given: Any) -> Setup:
