@@ -64,7 +64,6 @@ ESPEAK_NAMES = {
     "mi": "Māori",
     "mk": "Macedonian",
     "ml": "Malayalam",
-    "mr": "Marathi",
     "ms": "Malay",
     "mt": "Maltese",
     "nb": "Norwegian Bokmål",
@@ -103,6 +102,7 @@ _NOT_SPOKEN = {
     "hak": "does not read the characters of Hakka",
     "as": "spells many Assamese words out, by the names of their letters",
     "kok": "spells Konkani out, by the names of its letters",
+    "mr": "hangs on some words of Marathi",
     "my": "leaves out the vowels of Burmese",
 }
 _SAME_AS = {"no": "nb", "nn": "nb", "zh-HK": "yue", "zh-MO": "yue", "gom": "kok"}
@@ -154,7 +154,7 @@ def espeak_name(code: str) -> str:
 
 def language_name(code: str) -> str:
     """In English, and without the region."""
-    return babel.Locale("en").languages.get(base_language(code)) or ESPEAK_NAMES[code]
+    return babel.Locale("en").languages.get(base_language(code)) or ESPEAK_NAMES.get(code, code)
 
 
 def base_language(code: str) -> str:

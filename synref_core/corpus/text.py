@@ -69,6 +69,11 @@ def spoken_words(text: str, language: str = LANGUAGE) -> list[str]:
     return words
 
 
+def without_marks(text: str) -> str:
+    """The text less its remarks and speaker tags, which are often English whatever is spoken."""
+    return _drop_plain_remarks(_NON_SPEECH.sub(" ", text))
+
+
 def _short_enough(words: list[str], letters: int) -> list[str]:
     if any(len(word) > letters for word in words):
         raise UtteranceError("text", f"a word has more than {letters} letters")
