@@ -63,7 +63,6 @@ ESPEAK_NAMES = {
     "lv": "Latvian",
     "mi": "Māori",
     "mk": "Macedonian",
-    "ml": "Malayalam",
     "ms": "Malay",
     "mt": "Maltese",
     "nb": "Norwegian Bokmål",
@@ -102,6 +101,7 @@ _NOT_SPOKEN = {
     "hak": "does not read the characters of Hakka",
     "as": "spells many Assamese words out, by the names of their letters",
     "kok": "spells Konkani out, by the names of its letters",
+    "ml": "hangs on some words of Malayalam",
     "mr": "hangs on some words of Marathi",
     "my": "leaves out the vowels of Burmese",
 }
