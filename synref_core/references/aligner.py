@@ -1,4 +1,4 @@
-"""Forced alignment of a transcript with its audio, by pocketsphinx."""
+"""Forced alignment of an English transcript with its audio, by pocketsphinx."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,6 +14,7 @@ from synref_core.corpus.audio import FRAME_RATE, HOP, MIN_SECONDS, SAMPLE_RATE, 
 from synref_core.corpus.silence import sounding
 from synref_core.corpus.utterance import Word
 from synref_core.errors import UtteranceError
+from synref_core.references.by_synthesis import MAX_ASIDE, MAX_UNEXPLAINED, mismatch
 from synref_core.references.spotting import (
     Segment,
     decode,
@@ -29,11 +30,9 @@ _BEAMS = (1e-80, 1e-200)  # the wider, slower search is only for audio that defe
 # trusted; beyond them lie wrong transcripts, but also shouts, sobs and noise, so decoys decide.
 _MIN_FIT = -0.0042  # mean log score per frame inside the words
 _SURE_FIT, _SHORT = -0.0033, 20  # so few words can reach `_MIN_FIT` by luck
-_MAX_UNEXPLAINED = 0.35  # share of the loud frames that lie outside the words
 _MIN_LEAD, _MIN_LEAD_IN_NOISE = -0.00045, -0.00095  # log score per frame over the best decoy
 _NOISY = 13  # dB from the floor to the peaks
 _SLOWER = 1.15  # brings a high voice's formants, and a quick one's pace, nearer the model's
-_MAX_ASIDE = 250  # loud frames outside the words that may be laughter or sobs
 _STRAY = 0.05  # high enough that a stray phone beats a word stretched over it
 _guessed_words: set[str] = set()
 
@@ -44,13 +43,15 @@ def align_words(samples: np.ndarray, words: Sequence[str]) -> tuple[Word, ...]:
     unknown = [word for word in words if word in _guessed_words]
     if len(unknown) >= 3 and len(unknown) >= len(words) / 2:
         examples = ", ".join(unknown[:3])
-        raise UtteranceError("text", f"the transcript is not English: it holds {examples}")
+        raise UtteranceError(
+            "text", f"the transcript is not English: it holds {examples}. Give its `--language`"
+        )
     segments, fit = [], -np.inf
     with suppress(UtteranceError):
         segments = _align(samples, words)
         frames = sum(part.end - part.first for part in segments)
         fit = sum(part.log_score for part in segments) / frames
-    if fit < _MIN_FIT or _unexplained(samples, segments)[0] > _MAX_UNEXPLAINED:
+    if fit < _MIN_FIT or _unexplained(samples, segments)[0] > MAX_UNEXPLAINED:
         segments = _second_opinion(samples, words)
     elif fit < _SURE_FIT and len(words) <= _SHORT and not _is_clipped(samples):
         _second_opinion(samples, words)  # only to confirm
@@ -101,7 +102,7 @@ def _align(samples: np.ndarray, words: Sequence[str]) -> list[Segment]:
         segments = only_words(decode(decoder, samples))
         if [part.word for part in segments] == list(words):
             return segments
-    raise _mismatch("its words cannot be placed in the audio")
+    raise mismatch("its words cannot be placed in the audio")
 
 
 def _second_opinion(samples: np.ndarray, words: Sequence[str]) -> list[Segment]:
@@ -114,10 +115,10 @@ def _second_opinion(samples: np.ndarray, words: Sequence[str]) -> list[Segment]:
         if lead > (_MIN_LEAD_IN_NOISE if peak - floor < _NOISY else _MIN_LEAD):
             found = [p._replace(first=int(p.first / pace), end=int(p.end / pace)) for p in found]
             share, frames = _unexplained(samples, found)
-            if share > _MAX_UNEXPLAINED and frames > _MAX_ASIDE:
-                raise _mismatch("much of the sound lies outside its words")
+            if share > MAX_UNEXPLAINED and frames > MAX_ASIDE:
+                raise mismatch("much of the sound lies outside its words")
             return found
-    raise _mismatch("its words do not sound like the audio, or the speech is not English")
+    raise mismatch("its words do not sound like the audio. Is `--language` right?")
 
 
 def _learn(words: Sequence[str], beam: float = _BEAMS[0]) -> None:
@@ -163,10 +164,6 @@ def _voiced(samples: np.ndarray) -> np.ndarray:
     pitch = parselmouth.Sound(samples, SAMPLE_RATE).to_pitch(1 / FRAME_RATE)
     times = (np.arange(len(samples) // HOP) + 0.5) / FRAME_RATE
     return np.interp(times, pitch.xs(), pitch.selected_array["frequency"] > 0, 0, 0) > 0.5
-
-
-def _mismatch(sign: str) -> UtteranceError:
-    return UtteranceError("alignment", f"the transcript does not match the audio: {sign}")
 
 
 @cache

@@ -12,13 +12,18 @@ from synref_core.corpus.audio import SAMPLE_RATE
 from synref_core.corpus.silence import to_cut_clock, to_file_clock
 from synref_core.corpus.text import normalise, spoken_words
 from synref_core.corpus.utterance import Utterance, Word, utterances
+from synref_core.defaults import LANGUAGE
 from synref_core.errors import UtteranceError
 from synref_core.references.aligner import align_words
+from synref_core.references.by_synthesis import Alignment, align_to_rendering
 from synref_core.references.overlap_add import overlap_add
 from synref_core.references.speech import Speech, speak, speak_ahead
 from synref_core.references.voices import Sentence, Voice, in_language
 from synref_core.references.voices.engine import share_time
+from synref_core.references.voices.espeak import template_voice
 from synref_core.references.warp import find_warp, speech_mfccs, word_spans
+
+_OVERRULING_LEAD = 0.3  # what alignment by synthesis needs, once pocketsphinx has refused
 
 
 @dataclass
@@ -63,7 +68,8 @@ def prepare(table: pd.DataFrame, voices: Sequence[Voice]) -> None:
             sentence = sentence_of(utterance)
             sentences.setdefault(utterance.language, []).append(sentence)
     for language, said in sentences.items():
-        speak_ahead(in_language(voices, language), said)
+        template = [template_voice(language)] * (language != LANGUAGE)
+        speak_ahead(list(dict.fromkeys([*template, *in_language(voices, language)])), said)
 
 
 def sentence_of(utterance: Utterance) -> Sentence:
@@ -88,16 +94,39 @@ def timed_words(utterance: Utterance) -> tuple[Word, ...]:
     return tuple(map(Word, sentence_of(utterance), *times.T.tolist()))
 
 
+def place_words(samples: np.ndarray, sentence: Sentence, language: str) -> tuple[Word, ...]:
+    """Time normalised words in a 16 kHz recording, or say why they are not its transcript.
+
+    English has an acoustic model, which is more exact. Alignment by synthesis does the rest.
+    """
+    if language != LANGUAGE:
+        times = by_synthesis(samples, sentence, language).checked()
+    else:
+        try:
+            return align_words(samples, sentence)
+        except UtteranceError as refusal:
+            if refusal.stage != "alignment":
+                raise
+            times = by_synthesis(samples, sentence, language).checked(_OVERRULING_LEAD)
+    return tuple(map(Word, sentence, *times.T.tolist()))
+
+
+def by_synthesis(samples: np.ndarray, sentence: Sentence, language: str) -> Alignment:
+    template = speak(template_voice(language), sentence)
+    return align_to_rendering(samples, template.clean, template.spans)
+
+
 def spans_of(words: Sequence[Word]) -> np.ndarray:
     return word_spans(np.array([word[1:] for word in words]))
 
 
 def _aligned_times(utterance: Utterance) -> np.ndarray:
-    sentence = sentence_of(utterance)
+    said = sentence_of(utterance), utterance.language
+    libraries = cache.versions("pocketsphinx", "piper-tts", "praat-parselmouth")
     return cache.cached_array(
         "words",
-        (utterance.audio_key(), sentence, cache.versions("pocketsphinx", "piper-tts")),
-        lambda: np.array([word[1:] for word in align_words(utterance.audio(), sentence)]),
+        (utterance.audio_key(), said, libraries),
+        lambda: np.array([word[1:] for word in place_words(utterance.audio(), *said)]),
     )
 
 

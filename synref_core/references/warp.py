@@ -107,25 +107,32 @@ _COEFFICIENTS = 13
 def speech_mfccs(samples: np.ndarray, spans: np.ndarray) -> np.ndarray:
     """Return `(n_frames, 13)` MFCCs, standardised over the words so that voices are comparable.
 
-    `spans` holds each word's first and end frame. Frame i is centred on its own 10 ms.
+    `spans` holds each word's first and end frame.
     """
-    n_frames = max(len(samples) // HOP, spans[-1, 1])
-    before = (_WINDOW - HOP) // 2
-    padded = np.pad(samples, (before, max(0, n_frames * HOP + before - len(samples))))
-    frames = sliding_window_view(padded, _WINDOW)[::HOP][:n_frames]
-    power = np.abs(scipy.fft.rfft(frames * np.hamming(_WINDOW).astype(np.float32), 512)) ** 2
-    decibels = 10 * np.log10((power @ _mel_bank()).clip(1e-10))
+    power = power_spectra(samples, max(len(samples) // HOP, spans[-1, 1]))
+    decibels = 10 * np.log10((power @ mel_bank()).clip(1e-10))
     mfccs = scipy.fft.dct(decibels.clip(decibels.max() - 60), norm="ortho")[:, :_COEFFICIENTS]
     spoken = np.concatenate([mfccs[first:end] for first, end in spans])
     return np.ascontiguousarray((mfccs - spoken.mean(axis=0)) / (spoken.std(axis=0) + 1e-3))
 
 
+def power_spectra(samples: np.ndarray, n_frames: int) -> np.ndarray:
+    """`(n_frames, 257)`. Frame i is centred on its own 10 ms."""
+    before = (_WINDOW - HOP) // 2
+    padded = np.pad(samples, (before, max(0, n_frames * HOP + before - len(samples))))
+    frames = sliding_window_view(padded, _WINDOW)[::HOP][:n_frames]
+    return np.abs(scipy.fft.rfft(frames * np.hamming(_WINDOW).astype(np.float32), 512)) ** 2
+
+
 @cache
-def _mel_bank() -> np.ndarray:
-    """Triangles of equal area, `(257, 26)`, on Slaney's scale: linear up to 1 kHz, or 15 mel."""
+def mel_bank(raised: float = 1) -> np.ndarray:
+    """Triangles of equal area, `(257, 26)`, on Slaney's scale: linear up to 1 kHz, or 15 mel.
+
+    They hear every frequency as `raised` times higher than it is.
+    """
     step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2000) / step, 26 + 2)
     edges = 1000 * np.where(mels < 15, mels / 15, np.exp(step * (mels - 15)))
-    hertz = scipy.fft.rfftfreq(512, 1 / SAMPLE_RATE)
+    hertz = raised * scipy.fft.rfftfreq(512, 1 / SAMPLE_RATE)
     triangles = [np.interp(hertz, corners, [0, 1, 0]) for corners in sliding_window_view(edges, 3)]
     return (np.transpose(triangles) * 2 / (edges[2:] - edges[:-2])).astype(np.float32)

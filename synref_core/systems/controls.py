@@ -11,9 +11,10 @@ from synref_core import cache
 from synref_core.corpus.audio import SAMPLE_RATE
 from synref_core.corpus.silence import to_file_clock
 from synref_core.corpus.utterance import Utterance, Word, map_utterances
+from synref_core.defaults import LANGUAGE
 from synref_core.errors import SynrefError, UtteranceError
 from synref_core.references.aligner import word_times
-from synref_core.references.family import Family, build_family, timed_words
+from synref_core.references.family import Family, build_family, by_synthesis, timed_words
 from synref_core.references.speech import speak
 from synref_core.references.voices import Sentence, Spoken, Voice
 from synref_core.references.voices.engine import share_time
@@ -103,11 +104,13 @@ def forced_words(utterance: Utterance) -> tuple[Word, ...]:
     def force() -> np.ndarray:
         audio = utterance.audio()
         try:
-            return word_times(audio, words)
+            if utterance.language == LANGUAGE:
+                return word_times(audio, words)
+            return by_synthesis(audio, tuple(words), utterance.language).times
         except UtteranceError:
             return np.array([word[1:] for word in share_time(words, 0, len(audio) / SAMPLE_RATE)])
 
-    key = utterance.audio_key(), words, cache.versions("pocketsphinx")
+    key = utterance.audio_key(), words, utterance.language, cache.versions("pocketsphinx")
     times = to_file_clock(cache.cached_array("forced words", key, force), utterance.sounding())
     return tuple(map(Word, words, *times.T.tolist()))
 

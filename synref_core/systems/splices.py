@@ -11,10 +11,9 @@ from synref_core import cache
 from synref_core.corpus.audio import SAMPLE_RATE
 from synref_core.corpus.utterance import Utterance, utterances
 from synref_core.errors import UtteranceError
-from synref_core.references.aligner import align_words
-from synref_core.references.family import align_family, sentence_of, timed_words
+from synref_core.references.family import align_family, place_words, sentence_of, timed_words
 from synref_core.references.speech import speak
-from synref_core.references.voices import Voice
+from synref_core.references.voices import Voice, in_language
 from synref_core.systems.contrast.cues import Measures, measure
 from synref_core.whitening import smile
 from synref_core.whitening.contours import Contrast, contrast_key, reference_arrays
@@ -81,8 +80,9 @@ def measure_splice(splice: Splice, voices: Sequence[Voice]) -> Measures | None:
 
     def compute() -> cache.Arrays:
         audio, sentence = splice.audio(), sentence_of(splice.host)
-        words = align_words(audio, sentence)
-        family = align_family(audio, words, [speak(voice, sentence) for voice in voices])
+        words = place_words(audio, sentence, splice.host.language)
+        speakers = in_language(voices, splice.host.language)
+        family = align_family(audio, words, [speak(voice, sentence) for voice in speakers])
         recording = smile.contours(audio)
         contrast = Contrast(recording, **reference_arrays(family, "frames", len(recording)))
         return vars(measure(contrast, words))

@@ -68,3 +68,15 @@ def test_espeaks_text_may_end_in_a_one_letter_word():
     for sentence, one in zip(sentences, spoken, strict=True):
         assert one.times.shape == (len(sentence), 2)
         assert (np.diff(one.times) > 0.04).all()
+
+
+def test_each_language_gets_voices_that_speak_it():
+    def ids(*choice):
+        return [voice.id for voice in named_voices(*choice)]
+
+    polish = ids("portable", ["pl"])
+    assert len(polish) == 4 and all(name.startswith("espeak:pl+") for name in polish)
+    assert ids("portable", ["en", "pl"]) == ids("portable") + polish
+    assert ids(ids("portable", ["en", "pl"]), ["pl"]) == polish
+    with pytest.raises(SynrefError, match="speaks `pl`"):
+        named_voices("flite:slt", ["pl"])

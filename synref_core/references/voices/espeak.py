@@ -74,3 +74,8 @@ class ESpeak(Voice):
             raise self.failure("lost track of the words")
         parts = [(n, *letter[1:]) for (n, _), letter in zip(owners, letters, strict=True)]
         return self.token_times(sentence, parts)
+
+
+def template_voice(language: str) -> ESpeak:
+    """The voice whose rendering times the words of recordings, and of voices that cannot."""
+    return ESpeak("Male1").speaking(language)

@@ -1,6 +1,7 @@
 """Piper's neural voices, downloaded on first use and run without randomness."""
 
 import json
+import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -10,13 +11,20 @@ import numpy as np
 
 from synref_core.cache import file_digest, versions
 from synref_core.corpus.audio import SAMPLE_RATE, resample
+from synref_core.corpus.languages import known_language
+from synref_core.defaults import LANGUAGE
 from synref_core.errors import MissingVoiceError, SynrefError
 from synref_core.paths import data_folder
 from synref_core.references.aligner import word_times
+from synref_core.references.by_synthesis import align_to_rendering
 from synref_core.references.voices.engine import Sentence, Spoken, Voice, add_floor
+from synref_core.references.voices.espeak import template_voice
+from synref_core.references.warp import word_spans
 
 _REPOSITORY = "rhasspy/piper-voices"
 _REVISION = "787e2bde51f316fdd6727dbe37b765f37c766413"
+_NAME = re.compile(r"[a-z]{2,3}_[A-Z]{2}-\w+-\w+")  # language, speaker and quality
+_SUFFIXES = (".onnx", ".onnx.json")
 _CHECKSUMS = {
     "en_US-ljspeech-medium": {
         ".onnx": "6f52a751e2349abe7a76735eb09dc1875298c77ea2342ffd2fef79ff81b87f22",
@@ -30,7 +38,17 @@ _CHECKSUMS = {
 
 
 class Piper(Voice):
+    """Any voice of Piper's collection, by its name there. Those in `_CHECKSUMS` were checked."""
+
     engine = "piper"
+
+    @property
+    def language(self) -> str:
+        if not _NAME.fullmatch(self.name):
+            raise SynrefError(
+                f"No Piper voice {self.name}. A name is such as {next(iter(_CHECKSUMS))}."
+            )
+        return known_language(self.name.partition("-")[0])
 
     @property
     def method(self) -> str:
@@ -38,24 +56,36 @@ class Piper(Voice):
 
     @property
     def version(self) -> str:
-        if self.name not in _CHECKSUMS:
-            raise SynrefError(f"No Piper voice {self.name}; there are {', '.join(_CHECKSUMS)}.")
-        model_file(self.name, ".onnx")
-        return repr((_CHECKSUMS[self.name], versions("piper-tts", "onnxruntime", "pocketsphinx")))
+        timer = "pocketsphinx" if self.language == LANGUAGE else "praat-parselmouth"
+        files = {suffix: model_file(self.name, suffix) for suffix in _SUFFIXES}
+        checksums = _CHECKSUMS.get(self.name) or {s: file_digest(f) for s, f in files.items()}
+        return repr((checksums, versions("piper-tts", "onnxruntime", timer)))
 
     def say(self, sentences: Sequence[Sentence]) -> list[Spoken]:
-        return [self._say(sentence) for sentence in sentences]
+        audio = [self._say(sentence) for sentence in sentences]
+        # Piper runs words together ("in the"), so they are timed as a recording's are.
+        if self.language == LANGUAGE:
+            times = list(map(word_times, map(add_floor, audio), sentences))
+        else:
+            templates = template_voice(self.language).say(sentences)
+            times = list(map(_times_from, templates, map(add_floor, audio)))
+        return [
+            Spoken(samples, SAMPLE_RATE, one) for samples, one in zip(audio, times, strict=True)
+        ]
 
-    def _say(self, sentence: Sentence) -> Spoken:
+    def _say(self, sentence: Sentence) -> np.ndarray:
         from piper import SynthesisConfig
 
         model = _model(self.name)
         steady = SynthesisConfig(noise_scale=0, noise_w_scale=0, normalize_audio=False)
         chunks = model.synthesize(" ".join(sentence) + ".", steady)
         samples = np.concatenate([chunk.audio_float_array for chunk in chunks])
-        samples = np.pad(resample(samples, model.config.sample_rate), SAMPLE_RATE // 10)
-        # Piper runs words together ("in the"), so its word times come from forced alignment.
-        return Spoken(samples, SAMPLE_RATE, word_times(add_floor(samples), sentence))
+        return np.pad(resample(samples, model.config.sample_rate), SAMPLE_RATE // 10)
+
+
+def _times_from(template: Spoken, samples: np.ndarray) -> np.ndarray:
+    rendering = resample(template.samples, template.rate)
+    return align_to_rendering(samples, rendering, word_spans(template.times)).times
 
 
 @cache
@@ -63,7 +93,7 @@ def model_file(name: str, suffix: str) -> Path:
     """Find a voice's file in the data folder or the hub's cache, or else download it."""
     from huggingface_hub import hf_hub_download
 
-    remote = f"en/{name.replace('-', '/')}/{name}{suffix}"
+    remote = f"{name.partition('_')[0]}/{name.replace('-', '/')}/{name}{suffix}"
     by_hand = data_folder() / "piper" / f"{name}{suffix}"
     if by_hand.is_file():
         return by_hand
@@ -82,8 +112,8 @@ def _model(name: str) -> Any:
     import onnxruntime
     from piper import PiperConfig, PiperVoice
 
-    model, config = files = [model_file(name, suffix) for suffix in _CHECKSUMS[name]]
-    for path, checksum in zip(files, _CHECKSUMS[name].values(), strict=True):
+    model, config = files = [model_file(name, suffix) for suffix in _SUFFIXES]
+    for path, checksum in zip(files, _CHECKSUMS.get(name, {}).values(), strict=False):
         if file_digest(path) != checksum:
             raise SynrefError(f"{path} has the wrong checksum. Delete it to download it again.")
     options = onnxruntime.SessionOptions()
