@@ -1,50 +1,93 @@
 """From what users give to the utterances and classes that a system can take."""
 
+import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from synref_core import defaults
-from synref_core.corpus.columns import language_faults, with_language
+from synref_core.corpus.arrays import as_file, in_memory
+from synref_core.corpus.columns import are_ratings, language_faults, numbers_in, with_language
 from synref_core.corpus.copies import is_spare_copy
-from synref_core.corpus.manifest import number_copies, read_manifest
+from synref_core.corpus.manifest import MANIFEST_HINT, is_audio_file, number_copies, read_manifest
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra
-from synref_core.corpus.screening import Screened, require_speech, sentences
+from synref_core.corpus.screening import Screened, require_speech, screen, sentences
 from synref_core.corpus.tables import column_name
 from synref_core.corpus.transcribe import lacks_text, transcribe
 from synref_core.corpus.utterance import Corpus, Utterance, exclusions, make_table, map_utterances
 from synref_core.errors import SynrefError
 
-Source = str | Path | Corpus  # a manifest, or what was read from one
+Recording = str | os.PathLike | tuple  # a file, or an array and its rate in either order
+Source = Corpus | pd.DataFrame | Recording | Iterable[Recording]  # a file may be a manifest
 
 _LISTED = 10  # exclusions on stderr
 
 
-def open_source(source: Source, language: str | None = None) -> Corpus:
+def open_source(
+    source: Source, language: str | None = None, speakers: bool | None = True
+) -> Corpus:
+    """The screened corpus, from any form of it. `speakers` is as in `read_manifest`."""
     if isinstance(source, Corpus):
         return _in_language(source, language)
-    return read_manifest(source, language=language)
+    if isinstance(source, pd.DataFrame) and {"id", "path", "words"} <= set(source):
+        return _corpus_of(source, language)
+    if is_manifest(source):
+        return read_manifest(source, speakers=speakers, language=language)  # type: ignore[arg-type]
+    return screen(recordings(source, language=language))
 
 
-def to_predict(source: Source, language: str | None = None) -> Corpus:
-    """Every row that holds speech. Copies stay, since nothing can leak in prediction."""
-    if not isinstance(source, Corpus):
-        return read_manifest(source, speakers=False, language=language)
-    if isinstance(source, Screened):
-        return _in_language(source.with_copies(), language)
-    source = _in_language(source, language)
-    batch = map_utterances(_require_speech, source.table, label="Reading audio")
-    return after(source, batch.table, batch.excluded)
+def to_predict(
+    source: Source,
+    language: str | None = None,
+    speakers: bool = False,
+    text: str | Sequence[str] = "",
+) -> Corpus:
+    """Every row that holds speech. Copies stay, since nothing can leak in prediction.
+
+    With `speakers`, a manifest's `speaker` is read if it has one. `text` is as in `recordings`.
+    """
+    if isinstance(source, Corpus) or is_manifest(source):
+        if not isinstance(text, str) or text:
+            raise SynrefError("`text` goes with recordings. A table gives it in its column `text`.")
+        corpus = open_source(source, language, None if speakers else False)
+    else:
+        corpus = recordings(source, text, language)
+    if isinstance(corpus, Screened):
+        return corpus.with_copies()
+    batch = map_utterances(_require_speech, corpus.table, label="Reading audio")
+    return after(corpus, batch.table, batch.excluded)
+
+
+def is_manifest(source: Source) -> bool:
+    if isinstance(source, str | os.PathLike):
+        return not is_audio_file(Path(source).expanduser())
+    return isinstance(source, pd.DataFrame)
+
+
+def _corpus_of(table: pd.DataFrame, language: str | None) -> Corpus:
+    """Rows that were taken from corpora's tables. Once joined, they may hold copies."""
+    if table.empty:
+        raise SynrefError("The DataFrame has no rows.")
+    table = with_language(table.reset_index(drop=True), language)
+    table = table.assign(id=number_copies(table["id"].astype(str)), row=table.index + 1)
+    return screen(Corpus(make_table(table.assign(speaker=table.get("speaker", "")))))
 
 
 def _in_language(corpus: Corpus, language: str | None) -> Corpus:
-    table = with_language(corpus.table, language)
-    if language is not None and "sentence" in table:
-        table = table.assign(sentence=sentences(table))
-    return replace(corpus, table=table)
+    def spoken(table: pd.DataFrame) -> pd.DataFrame:
+        table = with_language(table, language)
+        if language is not None and "sentence" in table:
+            return table.assign(sentence=sentences(table))
+        return table
+
+    if isinstance(corpus, Screened) and len(corpus.copies):
+        corpus = replace(corpus, copies=spoken(corpus.copies))
+    return replace(corpus, table=spoken(corpus.table))
 
 
 def _require_speech(utterance: Utterance) -> None:
@@ -52,20 +95,48 @@ def _require_speech(utterance: Utterance) -> None:
 
 
 def recordings(
-    files: Iterable[str | Path], text: str | Sequence[str] = "", language: str | None = None
+    files: Recording | Iterable[Recording],
+    text: str | Sequence[str] = "",
+    language: str | None = None,
 ) -> Corpus:
-    """A corpus of audio files, with no manifest. `text` is one for all, or one for each."""
-    names = [str(file) for file in ([files] if isinstance(files, str | Path) else files)]
-    texts = [text] * len(names) if isinstance(text, str) else list(text)
-    if not names or len(texts) != len(names):
+    """A corpus of audio files or arrays, with no manifest. `text` is one for all, or one for each.
+
+    An array comes as `(samples, rate)` or `(rate, samples)`, and is named `array 1` and so on.
+    """
+    several = isinstance(files, Iterable) and not isinstance(files, str | bytes | Mapping)
+    given: list[Any] = list(files) if several and not in_memory(files) else [files]  # type: ignore[arg-type]
+    texts = list(text) if isinstance(text, Iterable) and not isinstance(text, str) else None
+    texts = [text] * len(given) if texts is None else texts  # type: ignore[list-item]
+    if not given or len(texts) != len(given):
         raise SynrefError(
-            f"Got {len(names)} files and {len(texts)} transcripts. "
+            f"Got {len(given)} files and {len(texts)} transcripts. "
             "Give one transcript for all of the files, or one for each."
         )
-    table = pd.DataFrame({"file": names, "text": texts, "row": range(1, len(names) + 1)})
+    names = [recording_name(one, number) for number, one in enumerate(given, 1)]
+    table = pd.DataFrame({"file": names, "row": range(1, len(names) + 1)})
+    table["text"] = ["" if pd.isna(one) else str(one) for one in texts]
     table["id"] = number_copies(table["file"])
-    table["path"] = [str(Path(name).absolute()) for name in names]
+    table["path"] = [str(_file_of(one, name)) for one, name in zip(given, names, strict=True)]
     return Corpus(make_table(with_language(table, language).assign(speaker="")))
+
+
+def one_recording(source: Recording) -> Path:
+    """The audio file itself, or one that holds an array, with all of its channels."""
+    return _file_of(source, recording_name(source))
+
+
+def recording_name(source: Recording, number: int = 1) -> str:
+    return str(source) if isinstance(source, str | os.PathLike) else f"array {number}"
+
+
+def _file_of(source: Recording, name: str) -> Path:
+    if in_memory(source):
+        return as_file(source, name)
+    if not isinstance(source, str | os.PathLike):
+        raise SynrefError(
+            f"A recording is an audio file's path or (samples, rate), not {type(source).__name__}."
+        )
+    return Path(os.path.expanduser(source)).absolute()  # noqa: PTH111 (never raises)
 
 
 def known_warp(warp: str | None) -> defaults.Warp | None:
@@ -167,28 +238,40 @@ def find_label(table: pd.DataFrame, label: str) -> str:
     for name in (label, column_name(label), f"manifest_{column_name(label)}"):
         if name in columns:
             return name
+    if set(columns) <= {"language"} and len(table) and (table["speaker"] == "").all():
+        raise SynrefError(f"Audio alone has no `{label}`: a manifest is needed. {MANIFEST_HINT}")
     raise SynrefError(
         f"There is no label column `{label}`. There are: {', '.join(columns) or 'none'}."
     )
 
 
-def labelled(corpus: Corpus, column: str) -> Corpus:
-    """Make `column` hold classes as text, and leave out the rows that have none."""
+def labelled(corpus: Corpus, column: str, numeric: bool = False) -> Corpus:
+    """Make `column` hold classes as text or ratings as floats, and leave out the rows with none.
+
+    Numbers are ratings if some are not whole, or with `numeric`. They keep their scale.
+    """
     given = corpus.table[column]
     missing = given.isna() | (given.astype(str) == "")
     if missing.all():
         raise SynrefError(f"The column `{column}` is empty.")
-    classes = given.astype(str)
-    numbers = pd.to_numeric(given[~missing], errors="coerce")
-    if numbers.notna().all():
-        if (numbers % 1).any() or numbers.nunique() > MANY_CLASSES:
+    numbers, bad = numbers_in(given)
+    if numeric or are_ratings(numbers, bad):
+        if numbers.isna().all():
             raise SynrefError(
-                f"`{column}` holds numbers from {numbers.min():.15g} to {numbers.max():.15g}, "
-                "and a label needs classes. Add a column that sorts them into classes, such as "
-                "low and high, or run a study with `make paper`, which takes ratings as "
-                "numbers."
+                f"`{column}` holds no numbers, but {given[~missing].iloc[0]!r} and the like. "
+                "For classes, leave out `--numeric`."
             )
-        classes = classes.str.removesuffix(".0")
+        faults = [f"{column} {cell!r} is not a plain number" for cell in given[bad]]
+        left_out = exclusions(zip(corpus.table["id"][bad], repeat("input"), faults, strict=False))
+        table = corpus.table.assign(**{column: numbers})[~bad].reset_index(drop=True)
+        corpus = after(corpus, table, left_out)
+        return leave_out(corpus, table[column].isna(), "label", f"no `{column}`")
+    if numbers.nunique() > MANY_CLASSES:
+        raise SynrefError(
+            f"`{column}` holds {numbers.nunique()} whole numbers from {numbers.min():.15g} to "
+            f"{numbers.max():.15g}, too many to be classes. If they are ratings, add `--numeric`."
+        )
+    classes = given.astype(str) if bad.any() else given.astype(str).str.removesuffix(".0")
     corpus = replace(corpus, table=corpus.table.assign(**{column: classes}))
     return leave_out(corpus, missing, "label", f"no `{column}`")
 

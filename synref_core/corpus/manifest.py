@@ -1,6 +1,7 @@
 """A manifest: a table with a row for each of a user's recordings."""
 
 import os
+import shlex
 import unicodedata
 from functools import cache
 from pathlib import Path
@@ -8,15 +9,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from synref_core.corpus.arrays import as_file, in_memory, is_samples
 from synref_core.corpus.audio import END_TOLERANCE, duration
 from synref_core.corpus.columns import with_language
 from synref_core.corpus.screening import screen
 from synref_core.corpus.segments import note_mixed_speakers, read_channels, read_segments
 from synref_core.corpus.speakers import speaker_key, speaker_names
 from synref_core.corpus.tables import (
+    AUDIO_SUFFIXES,
+    DATAFRAME,
     SURPLUS,
     Faults,
     column_name,
+    frame_cells,
     read_table,
     to_labels,
     to_numbers,
@@ -29,8 +34,13 @@ from synref_core.errors import SynrefError, UtteranceError
 from synref_core.settings import Traces
 
 MAX_ROWS = 500_000
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+MANIFEST_HINT = (
+    "That is a table with the columns `file`, `speaker` and the labels, "
+    "which `synref manifest` makes from a folder."
+)
 
-_ALIASES = {
+ALIASES = {
     **dict.fromkeys(["filename", "file name", "file_name", "path"], "file"),
     **dict.fromkeys(["speaker id", "speaker_id", "spkrid"], "speaker"),
     **dict.fromkeys(["transcript", "transcription"], "text"),
@@ -40,18 +50,19 @@ _ALIASES = {
 }
 _NOT_LABELS = ("file", "speaker", "text", "start", "end", "textgrid", SURPLUS)
 _OURS = ("id", "path", "row", "words", "sentence", "recognised", "channel")
+_RATES = ("sampling_rate", "sample_rate", "samplerate", "sr", "rate")
 _SEXES = {"f": "female", "female": "female", "m": "male", "male": "male"}
 
 
 def read_manifest(
-    path: str | Path,
+    path: str | Path | pd.DataFrame,
     *,
     emotion: str | None = None,
     scale: tuple[float, float] | None = None,
     audio_folder: str | Path | None = None,
     tier: str | None = None,
     traces: Traces | None = None,
-    speakers: bool = True,
+    speakers: bool | None = True,
     language: str | None = None,
 ) -> Corpus:
     """Read and `screen` a table of `file`, `speaker` and labels (see docs/input-formats.md).
@@ -61,40 +72,56 @@ def read_manifest(
     and `row` is the line in the file. `emotion` names the column to use as the emotion.
     `arousal` and `valence` are mapped from `scale` to -1..1; with no scale they stay labels,
     unless they plainly are on that scale already. `traces` gives them from continuous ratings.
-    Without `speakers`, as for prediction, who speaks is not read. `language` is that of the
-    rows for which no column of that name gives one.
+    Without `speakers`, as for prediction, who speaks is not read; with None, only if it is given.
+    `language` is that of the rows for which no column of that name gives one.
+
+    A DataFrame is read as its CSV file would be in the working directory, with `row` from 1.
+    In place of `file` it may have `audio`, with `(samples, rate)` in each cell.
     """
-    path = Path(path).expanduser().absolute()
-    cells = read_table(path, ["file", "speaker"] if speakers else ["file"], _ALIASES)
+    required = ["file", "speaker"] if speakers else ["file"]
+    if isinstance(path, pd.DataFrame):
+        source, name, folder = DATAFRAME, DATAFRAME, Path()
+        frame, saved = _with_files(path)
+        cells = frame_cells(frame, required, ALIASES)
+    else:
+        path = _table_file(path)
+        source, name, folder, saved = str(path), path.name, path.parent, {}
+        cells = read_table(path, required, ALIASES)
     if len(cells) > MAX_ROWS:
-        raise SynrefError(f"{path} has {len(cells):,} rows, over the limit of {MAX_ROWS:,}.")
+        raise SynrefError(f"{source} has {len(cells):,} rows, over the limit of {MAX_ROWS:,}.")
+    speakers = "speaker" in cells if speakers is None else speakers
     unnamed = exclusions(
-        (path.name, "input", f"row {row}: no file is named")
-        for row in cells.index[cells["file"] == ""]
+        (name, "input", f"row {row}: no file is named") for row in cells.index[cells["file"] == ""]
     )
     cells = cells[cells["file"] != ""]
     if cells.empty:
-        raise SynrefError(f"The column `file` of {path} is empty.")
+        raise SynrefError(f"The column `file` of {source} is empty.")
     faults = Faults(list)
     faults.note(
         cells[SURPLUS][cells[SURPLUS] != ""],
         "{!r} stands under no header; put text that holds the delimiter in quotation marks",
     )
-    paths = pd.Series(_paths(cells["file"], path.parent, audio_folder), cells.index)
-    start, end, used = read_segments(cells, paths, path, faults)
+    paths = pd.Series(_paths(cells["file"], folder, audio_folder), cells.index)
+    paths = paths.mask(cells["file"].isin(saved), cells["file"].map(saved))
+    if source == DATAFRAME and not audio_folder and not any(map(os.path.exists, paths)):
+        raise SynrefError(
+            f"No file of the DataFrame is found, such as {paths.iloc[0]}. If they start from "
+            "another folder, give it: synref.read_manifest(table, audio_folder=...)."
+        )
+    start, end, used = read_segments(cells, paths, source, faults)
     place = {"start": start, "end": end}
     if "channel" in cells:
-        channels = read_channels(cells["channel"], paths, path, faults)
+        channels = read_channels(cells["channel"], paths, source, faults)
         if channels is not None:
             place["channel"] = channels
-    table = _labels(cells.drop(columns=[*used, *place], errors="ignore"), emotion, path)
+    table = _labels(cells.drop(columns=[*used, *place], errors="ignore"), emotion, source)
     table = table.assign(
         **_ratings(cells, scale, faults),
         **place,
         row=cells.index,
         file=cells["file"],
         path=paths,
-        speaker=_speakers(cells["speaker"], path, faults) if speakers else "",
+        speaker=_speakers(cells["speaker"], source, faults) if speakers else "",
         text=cells.get("text", ""),
     )
     table = with_language(table, language).assign(id=_ids(table))
@@ -103,7 +130,7 @@ def read_manifest(
     who = who.map(cache(speaker_key))
     note_mixed_speakers(table, who, faults)
     if "textgrid" in cells:
-        _add_word_times(table, cells["textgrid"], who, path.parent, tier, faults)
+        _add_word_times(table, cells["textgrid"], who, folder, tier, faults)
     rated = _add_traces(table, traces, faults) if traces else None
     reasons = {table.at[row, "id"]: ". Also, ".join(found) for row, found in faults.items()}
     return screen(Corpus(make_table(table), unnamed, rated), reasons)
@@ -115,14 +142,59 @@ def number_copies(names: pd.Series) -> pd.Series:
     return names.where(copy == 1, names + " (copy " + copy.astype(str) + ")")
 
 
-def _labels(cells: pd.DataFrame, emotion: str | None, path: Path) -> pd.DataFrame:
+def is_audio_file(path: Path) -> bool:
+    """By its name, or else by its content."""
+    if path.suffix.lower() in (*AUDIO_SUFFIXES, *TABLE_SUFFIXES):
+        return path.suffix.lower() in AUDIO_SUFFIXES and not path.is_dir()
+    try:
+        return path.is_file() and duration(path) > 0
+    except UtteranceError:
+        return False
+
+
+def _table_file(given: object) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise SynrefError(f"A manifest is a CSV file or a DataFrame, not {type(given).__name__}.")
+    path = Path(given).expanduser().absolute()
+    if path.is_dir():
+        raise SynrefError(
+            f"{given} is a folder, and a manifest is needed. To make one from its files' names "
+            f"and its tables, start with: synref manifest {shlex.quote(str(given))} "
+            "--out manifest.csv"
+        )
+    if is_audio_file(path):
+        raise SynrefError(f"{given} is audio, and a manifest is needed. {MANIFEST_HINT}")
+    return path
+
+
+def _with_files(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The frame with a name in place of each array, and the file that each name stands for."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame]
+    frame = frame.reset_index(levels) if levels else frame  # audformat's files and times
+    given = {column_name(str(name)): name for name in frame}
+    files = [given[name] for name in given if ALIASES.get(name, name) == "file"]
+    if "audio" not in given or (files and not frame[given["audio"]].map(in_memory).any()):
+        return frame, {}
+    rates = [given[name] for name in _RATES if name in given]
+    names, saved = [], {}
+    for row, cell in enumerate(frame[given["audio"]]):
+        if in_memory(cell):
+            audio = (cell, frame[rates[0]].iloc[row]) if rates and is_samples(cell) else cell
+            cell = f"array {row + 1}"
+            saved[cell] = str(as_file(audio, cell))
+        names.append(cell)
+    frame = frame.drop(columns=[given["audio"], *rates[:1]])
+    return frame.rename(columns=dict.fromkeys(files, "manifest_file")).assign(file=names), saved
+
+
+def _labels(cells: pd.DataFrame, emotion: str | None, source: str) -> pd.DataFrame:
     labels = pd.DataFrame(
         {name: to_labels(cells[name]) for name in cells if name not in _NOT_LABELS}, cells.index
     )
     if emotion is not None:
         if column_name(emotion) not in labels:
             raise SynrefError(
-                f"{path} has no label column `{emotion}`. It has: {', '.join(labels) or 'none'}."
+                f"{source} has no label column `{emotion}`. It has: {', '.join(labels) or 'none'}."
             )
         labels["emotion"] = labels[column_name(emotion)]
     if (sex := labels.get("sex", labels.get("gender"))) is not None:
@@ -150,11 +222,11 @@ def _ratings(
     return ratings
 
 
-def _speakers(given: pd.Series, path: Path, faults: Faults) -> pd.Series:
-    names = speaker_names(given, path)
+def _speakers(given: pd.Series, source: str, faults: Faults) -> pd.Series:
+    names = speaker_names(given, source)
     faults.note(
         given[names == ""],
-        "the speaker is not known ({!r}), so the row cannot be kept apart from the test speakers",
+        "the speaker is not known ({!r}), so the row cannot be kept apart from other speakers",
     )
     return names
 

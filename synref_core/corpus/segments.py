@@ -38,7 +38,7 @@ _ALL_CHANNELS = ("", "mono", "stereo", "both", "all", "mix", "mixed", "-")
 
 
 def read_segments(
-    cells: pd.DataFrame, paths: pd.Series, source: Path, faults: Faults
+    cells: pd.DataFrame, paths: pd.Series, source: Path | str, faults: Faults
 ) -> tuple[pd.Series, pd.Series, list[str]]:
     """Return `start` and `end` in seconds, NaN for a file's edges, and the columns they used."""
     cells = cells.apply(lambda column: column.str.normalize("NFKC"))  # full-width digits
@@ -65,7 +65,7 @@ def read_segments(
 
 
 def read_channels(
-    cells: pd.Series, paths: pd.Series, source: Path, faults: Faults
+    cells: pd.Series, paths: pd.Series, source: Path | str, faults: Faults
 ) -> pd.Series | None:
     """Return channels counted from 1, NaN for all of them; None for a label such as `radio`."""
     names = to_labels(cells).str.replace(r"^ch(an(nel)?)?[ _.]?(?=\w$)", "", regex=True)
@@ -95,7 +95,7 @@ def note_mixed_speakers(table: pd.DataFrame, speakers: pd.Series, faults: Faults
     )
 
 
-def _time_columns(cells: pd.DataFrame, source: Path) -> dict[str, list[str]]:
+def _time_columns(cells: pd.DataFrame, source: Path | str) -> dict[str, list[str]]:
     """The columns that give each of start, end and duration. `start` and `end` have no rivals."""
     columns = defaultdict(list)
     for name in cells:
@@ -123,7 +123,7 @@ def _time_columns(cells: pd.DataFrame, source: Path) -> dict[str, list[str]]:
 
 
 def _require_no_other_times(
-    cells: pd.DataFrame, columns: dict[str, list[str]], source: Path
+    cells: pd.DataFrame, columns: dict[str, list[str]], source: Path | str
 ) -> None:
     """While an edge is not given, a column that might give it cannot pass for a label."""
     if columns["start"] and (columns["end"] or columns["duration"]):
@@ -142,7 +142,7 @@ def _require_no_other_times(
             raise _unclear(source, name)
 
 
-def _unclear(source: Path, name: str) -> SynrefError:
+def _unclear(source: Path | str, name: str) -> SynrefError:
     return SynrefError(
         f"The column `{name}` of {source} looks like a time, but its meaning or unit is not clear. "
         "Give a segment as `start` and `end` in seconds. If it is a label, rename it."
@@ -153,7 +153,9 @@ def _match(name: str) -> re.Match[str] | None:
     return _TIME_COLUMN.fullmatch(re.sub(r"[\W_]", "", name))
 
 
-def _seconds(cells: pd.DataFrame, names: list[str], source: Path, faults: Faults) -> pd.Series:
+def _seconds(
+    cells: pd.DataFrame, names: list[str], source: Path | str, faults: Faults
+) -> pd.Series:
     """Read columns that all give the same time, as ELAN writes it in several units."""
     seconds = pd.Series(np.nan, cells.index)
     for name in names:

@@ -25,7 +25,7 @@ def speaker_key(name: str) -> str:
     return _spelling(name).casefold()
 
 
-def speaker_names(cells: pd.Series, source: Path) -> pd.Series:
+def speaker_names(cells: pd.Series, source: Path | str) -> pd.Series:
     """Give each speaker one spelling, and "" where a cell says that nobody knows.
 
     Names that may or may not be one person, such as `1001` and `01001`, are an error.
@@ -65,7 +65,7 @@ def _spelling(name: str) -> str:
     return re.sub(r"^(\d+),(\d+)$", r"\1.\2", name)
 
 
-def _require_distinct(names: dict[str, str], source: Path) -> None:
+def _require_distinct(names: dict[str, str], source: Path | str) -> None:
     """A spreadsheet drops leading zeros, and rounds long numbers to a form like `1.23E+11`."""
     shown = {cell: _visible(cell).replace(",", ".") for cell in names}
     figures = {

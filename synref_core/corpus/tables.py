@@ -18,13 +18,16 @@ from synref_core.paths import replacing
 
 MAX_BYTES = 200_000_000
 SURPLUS = ""  # the column of whatever stands under no header
+DATAFRAME = "the DataFrame"  # what messages call a table that has no file
 
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null")
 _NO_NUMBER = ("none", "nat", "<na>", "-")
 _CLOCK = r"^(?=.)(?:(\d+) days?,? ?)?(?:(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?))?$"
 _HEADER_WITHIN = 30  # lines
 _DELIMITERS = ",;\t|"
-_AUDIO = re.compile(r"\w\.(wav|flac|mp3|og[ga]|opus|m4a|aiff?|sph|webm)\b", re.I)
+AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".aif", ".aiff")
+AUDIO_SUFFIXES += (".sph", ".wv1", ".webm", ".caf", ".au", ".amr", ".w64", ".mp4")
+_AUDIO = re.compile(rf"\w({'|'.join(map(re.escape, AUDIO_SUFFIXES))})\b", re.I)
 
 
 class Faults(defaultdict[int, list[str]]):
@@ -81,6 +84,24 @@ def read_table(
     ]
     named[width] = SURPLUS
     return pd.DataFrame(padded, list(rows), dtype=str)[list(named)].rename(columns=named)
+
+
+def frame_cells(
+    frame: pd.DataFrame, required: Collection[str], aliases: Mapping[str, str] | None = None
+) -> pd.DataFrame:
+    """A DataFrame as `read_table` would read it from a file, with its rows counted from 1."""
+    names = _named([str(name) for name in frame], aliases or {})
+    if not set(required) <= set(names):
+        raise _lacking(DATAFRAME, names, required)
+    _require_once(DATAFRAME, names)
+    if frame.empty:
+        raise SynrefError("The DataFrame has no rows.")
+    cells = {
+        name: column.map(str).astype(str).mask(column.isna(), "").str.strip().to_numpy()
+        for name, (_, column) in zip(names, frame.items(), strict=True)
+        if name
+    }
+    return pd.DataFrame(cells | {SURPLUS: ""}, range(1, len(frame) + 1), dtype=str)
 
 
 def to_numbers(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
@@ -168,18 +189,28 @@ def _find_header(
     for number, line in enumerate(lines[:_HEADER_WITHIN]):
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
-            given = [column_name(cell) for cell in cells]
-            names = [
-                name if aliases.get(name) in given else aliases.get(name, name) for name in given
-            ]
+            names = _named(cells, aliases)
             if set(required) <= set(names):
-                if twice := {name for name in names if name and names.count(name) > 1}:
-                    raise SynrefError(f"{path} has two columns named `{min(twice)}`. Rename one.")
+                _require_once(path, names)
                 return number, delimiter, names
             best = max(best, names, key=lambda names: (len({*names} & {*required}), bool(names)))
-    lacking = " or ".join(f"`{name}`" for name in required if name not in best)
-    found = f" Its columns seem to be: {', '.join(best)[:200]}." if any(best) else " It is empty."
-    raise SynrefError(f"{path} has no column {lacking}.{found}")
+    raise _lacking(path, best, required)
+
+
+def _named(header: list[str], aliases: Mapping[str, str]) -> list[str]:
+    given = [column_name(cell) for cell in header]
+    return [name if aliases.get(name) in given else aliases.get(name, name) for name in given]
+
+
+def _require_once(source: Path | str, names: list[str]) -> None:
+    if twice := {name for name in names if name and names.count(name) > 1}:
+        raise SynrefError(f"{source} has two columns named `{min(twice)}`. Rename one.")
+
+
+def _lacking(source: Path | str, names: list[str], required: Collection[str]) -> SynrefError:
+    lacking = " or ".join(f"`{name}`" for name in required if name not in names)
+    found = f" Its columns seem to be: {', '.join(names)[:200]}." if any(names) else " It is empty."
+    return SynrefError(f"{source} has no column {lacking}.{found}")
 
 
 _FORMULA = re.compile(r"\s*[=@]|[\t\r]|\s*[+-](?![\d.,\s\[\]+%-]*$)")
@@ -196,6 +227,10 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     for position, dtype in enumerate(safe.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             safe.isetitem(position, safe.iloc[:, position].map(_as_text))
+        elif safe.columns[position] in ("start", "end"):  # six digits lose an hour's milliseconds
+            safe.isetitem(
+                position, safe.iloc[:, position].map("{:.10g}".format, na_action="ignore")
+            )
     text = safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")
     return text.encode(errors="backslashreplace")  # a file's name need not be valid text
 

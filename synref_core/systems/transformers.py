@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from synref_core import defaults
 from synref_core.corpus import inputs
+from synref_core.corpus.columns import with_numbers
 from synref_core.corpus.inputs import label_columns
 from synref_core.corpus.utterance import Corpus, make_table
 from synref_core.errors import SynrefError
@@ -23,19 +23,16 @@ from synref_core.whitening.features import baseline_blocks, corpus_features, fea
 class _Measurer(TransformerMixin, BaseEstimator):
     """Measures recordings. It learns nothing, so it cannot leak, and its work is cached.
 
-    `X` is a corpus's table, any table with `path` and `text`, or a list of audio files.
+    `X` is a corpus's table, a manifest, or a list of audio files or of `(samples, rate)`.
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
         return self
 
-    def transform(self, X: pd.DataFrame | Sequence[str | Path]) -> Any:
-        table = X if isinstance(X, pd.DataFrame) else pd.DataFrame({"path": X})
-        if "path" not in table:
-            raise SynrefError("The table needs a column `path`, as `read_manifest(...).table` has.")
-        names = table.get("id", table["path"]).astype(str).to_numpy()
-        table = make_table(table.assign(id=range(len(table))))  # keeps the rows in their order
-        corpus, values = self.describe(Corpus(table.assign(id=names).fillna({"text": ""})))
+    def transform(self, X: inputs.Source) -> Any:
+        corpus = _in_given_order(X)
+        if corpus.excluded.empty:
+            corpus, values = self.describe(corpus)
         if len(corpus.excluded):
             raise SynrefError(
                 "A transformer cannot leave rows out, so remove these first:\n"
@@ -54,6 +51,17 @@ class _Measurer(TransformerMixin, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
+
+
+def _in_given_order(source: inputs.Source) -> Corpus:
+    if isinstance(source, Corpus):
+        source = source.table
+    if isinstance(source, pd.DataFrame) and "path" in source:
+        table = source.assign(id=source.get("id", source["path"]).astype(str))
+        ordered = make_table(table.assign(id=range(len(table))))
+        return Corpus(ordered.assign(id=table["id"].to_numpy()).fillna({"text": ""}))
+    corpus = inputs.to_predict(source) if inputs.is_manifest(source) else inputs.recordings(source)
+    return Corpus(corpus.table.sort_values("row", ignore_index=True), corpus.excluded)
 
 
 class ProsodyFrames(_Measurer):
@@ -124,11 +132,12 @@ def extract_features(
     """A row for each usable utterance: `file`, `speaker`, its labels, and `block:name` columns.
 
     `options` are those of `Features`. Segments have `start` and `end`, and single channels have
-    `channel`; blocks that use references add `text` and `recognised`.
+    `channel`; blocks that use references add `text` and `recognised`. Ratings are numbers, on
+    their own scale.
     """
     features = Features(**options)
     names = features.get_feature_names_out()
-    corpus = inputs.open_source(corpus, features.language)
+    corpus = inputs.open_source(corpus, features.language, speakers=None)
     inputs.require_enough(corpus, max_excluded)
     corpus, values = features.describe(corpus)
     inputs.require_enough(corpus, max_excluded)
@@ -138,6 +147,8 @@ def extract_features(
         ["file", "start", "end"] if table[["start", "end"]].notna().any(axis=None) else ["file"]
     )
     columns += ["channel"] if "channel" in table and table["channel"].notna().any() else []
-    columns += ["speaker", *label_columns(table)]
+    labels = label_columns(table)
+    table[labels] = with_numbers(table[labels])
+    columns += ["speaker", *labels]
     columns += ["text", "recognised"] if "recognised" in table else []
     return pd.concat([table[columns], pd.DataFrame(values, columns=names)], axis=1)
