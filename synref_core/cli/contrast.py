@@ -11,13 +11,21 @@ _LISTED = 10  # words, or stretches of speech
 
 def contrast(arguments: Namespace) -> int:
     """Hear and see how one recording departs from neutral speech, word by word."""
+    from synref_core.corpus.languages import known_language
     from synref_core.references.voices import named_voices
     from synref_core.systems.contrast import contrast_recording, outputs
 
     # A bad folder is refused before the work, not after.
-    outputs(arguments.out, arguments.audio, [voice.id for voice in named_voices(arguments.voices)])
+    language = known_language(arguments.language)
+    voices = named_voices(arguments.voices, [language])
+    outputs(arguments.out, arguments.audio, [voice.id for voice in voices])
     result = contrast_recording(
-        arguments.audio, arguments.text, arguments.voices, arguments.warp, arguments.recogniser
+        arguments.audio,
+        arguments.text,
+        arguments.voices,
+        arguments.warp,
+        arguments.recogniser,
+        language,
     )
     page, words = result.save(arguments.out), result.words
     if result.recognised:
@@ -44,8 +52,9 @@ def contrast(arguments: Namespace) -> int:
 
 COMMANDS = {
     contrast: [
-        option("audio", "AUDIO", "English speech by one person, up to 10 min"),
+        option("audio", "AUDIO", "speech by one person, up to 10 min"),
         option("--text", "T", "what is said (default: recognise it)"),
+        option("--language", "CODE", "of the speech, such as pl", default=defaults.LANGUAGE),
         option("--out", "DIR", "the folder for report.html and the tables", required=True),
         VOICES,
         option("--warp", None, WARP, choices=defaults.WARPS, default=defaults.CONTRAST_WARP),

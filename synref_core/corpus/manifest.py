@@ -286,7 +286,8 @@ def _add_word_times(
             if min(labels[-1].end, end) > length + END_TOLERANCE:
                 raise UtteranceError("text", f"the words of {name} go on after the audio ends")
             timed = spoken_times(labels, start, min(end, length))
-            words[row] = name_unknown_words(timed, table.at[row, "text"])
+            language = table.loc[row].get("language")
+            words[row] = name_unknown_words(timed, table.at[row, "text"], language)
             table.at[row, "text"] = table.at[row, "text"] or " ".join(w.text for w in labels)
         except UtteranceError as error:
             if error.stage != "audio":  # screening reports those

@@ -8,9 +8,11 @@ import numpy as np
 import parselmouth
 from parselmouth.praat import call
 
+from synref_core.corpus.languages import ESPEAK_NAMES
 from synref_core.corpus.speakers import speaker_key
 from synref_core.corpus.text import UNKNOWN_WORD, normalise
 from synref_core.corpus.utterance import Word
+from synref_core.defaults import LANGUAGE
 from synref_core.errors import SynrefError, UtteranceError
 from synref_core.paths import replacing
 
@@ -49,13 +51,17 @@ def within(labels: Iterable[Word], start: float = 0, end: float = np.inf) -> lis
     ]
 
 
-def name_unknown_words(words: tuple[Word, ...] | None, text: str) -> tuple[Word, ...] | None:
+def name_unknown_words(
+    words: tuple[Word, ...] | None, text: str, language: str | None = None
+) -> tuple[Word, ...] | None:
     """Give each `<unk>` the transcript's word at its place. None if the two do not line up."""
     if not (words and text and any(UNKNOWN_WORD.fullmatch(word.text) for word in words)):
         return words
-    said, named = normalise(text), []
+    if (language := language or LANGUAGE) not in ESPEAK_NAMES:
+        return words  # no voice will say them
+    said, named = normalise(text, language), []
     for word in words:
-        own = normalise(word.text)
+        own = normalise(word.text, language)
         found, said = said[: len(own)], said[len(own) :]
         if found and UNKNOWN_WORD.fullmatch(word.text):
             word = word._replace(text=found[0])

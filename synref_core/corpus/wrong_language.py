@@ -15,13 +15,14 @@ _SURE, _LIKELY = 25, 8
 _SEVERAL = 3  # texts
 _MOST = 2 / 3
 _IDENTIFIER_CODES = {"nb": "no", "gn": "gug"}
-# The identifier confuses these, and one's voice reads the other's text passably.
+# Identifiers confuse these, and one's voice reads the other's text passably.
 _KIN = (
     {"bs", "hr", "sr"},
     {"id", "ms"},
-    {"da", "no"},
+    {"da", "nn", "no"},
     {"an", "es"},
     {"el", "grc"},
+    {"hi", "ur"},
 )
 
 
@@ -47,7 +48,7 @@ def wrong_languages(table: pd.DataFrame) -> pd.Series:
 def misnamed(what: str, found: str, declared: str) -> str:
     """Such as `the speech sounds like Polish, not English; give --language pl ...`."""
     code = {theirs: ours for ours, theirs in _IDENTIFIER_CODES.items()}.get(found, found)
-    cure = f"give --language {code}, or a `language` column"
+    cure = f"give --language {code}"
     if code not in ESPEAK_NAMES:
         cure = "--language has no voices for that, but --system acoustic needs none"
     return f"{what} like {language_name(code)}, not {language_name(declared)}; {cure}"

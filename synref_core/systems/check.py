@@ -1,22 +1,24 @@
 """Everything that is wrong with a corpus, found in one pass before a long run."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from synref_core.corpus.columns import language_faults
 from synref_core.corpus.copies import is_spare_copy
-from synref_core.corpus.inputs import MANY_CLASSES, find_label, labelled
+from synref_core.corpus.inputs import MANY_CLASSES, Source, find_label, labelled, open_source
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra
 from synref_core.corpus.screening import screen
 from synref_core.corpus.text import normalise
 from synref_core.corpus.transcribe import lacks_text
 from synref_core.corpus.utterance import Corpus, Utterance, map_utterances
+from synref_core.corpus.wrong_language import wrong_languages
 from synref_core.errors import SynrefError, UtteranceError
-from synref_core.references.aligner import uncovered_speech
 from synref_core.references.family import timed_words
+from synref_core.references.uncovered import uncovered
 
 ERROR, WARNING = "error", "warning"
 SMALL_CLASS = 5  # utterances
@@ -25,19 +27,27 @@ CLIPPED_SHARE = 0.01
 Finding = tuple[str, str]  # severity, problem
 
 
-def check_corpus(corpus: Corpus, label: str | None = None, needs_text: bool = True) -> pd.DataFrame:
+def check_corpus(
+    corpus: Source, label: str | None = None, needs_text: bool = True, language: str | None = None
+) -> pd.DataFrame:
     """Return `file`, `row`, `severity` and `problem`, with no rows if all is well.
 
     An `error` loses an utterance or stops a run; a `warning` does neither. A problem of the whole
     corpus comes first, and has no file or row. `label` is the column to be classified (`emotion`,
     if there is one). With `needs_text`, each transcript is aligned, which a later run reuses.
     """
-    corpus = screen(corpus)
+    corpus = screen(open_source(corpus, language))
     table = corpus.table
     findings = [("", *finding) for finding in _speaker_problems(table["speaker"])]
     if len(table) and (label or "emotion" in table):
         findings += _label_problems(corpus, label or "emotion")
-    batch = map_utterances(_utterance_problems, table, needs_text, label="Checking")
+    aligned = pd.Series(needs_text, table.index)
+    if needs_text:
+        faults = language_faults(table)
+        faults = faults.where(faults != "", wrong_languages(table[faults == ""]))
+        aligned = faults == ""
+        findings += _language_problems(table["id"][~aligned], faults[~aligned], len(table))
+    batch = map_utterances(_utterance_problems, table, label="Checking", each=aligned.tolist())
     for file, its_own in zip(batch.table["id"], batch.values, strict=True):
         findings += [(file, *finding) for finding in its_own]
     findings += [(file, ERROR, reason) for file, _, reason in batch.excluded.to_numpy()]
@@ -65,6 +75,13 @@ def without_text() -> Finding:
     return ERROR, f"give the text, or {INSTALL}"
 
 
+def _language_problems(files: pd.Series, faults: pd.Series, n_rows: int) -> list[tuple]:
+    """One line will do for a fault of every row."""
+    if len(faults) == n_rows > 1 and faults.nunique() == 1:
+        return [("", ERROR, f"in every row, {faults.iloc[0]}")]
+    return [(file, ERROR, fault) for file, fault in zip(files, faults, strict=True)]
+
+
 def _utterance_problems(utterance: Utterance, needs_text: bool) -> list[Finding]:
     findings = []
     clipped = np.mean(np.abs(utterance.audio()) > 0.99)
@@ -80,12 +97,18 @@ def _utterance_problems(utterance: Utterance, needs_text: bool) -> list[Finding]
 
 def _transcript_problems(utterance: Utterance) -> Iterator[Finding]:
     words = timed_words(utterance)
-    if utterance.text and [word.text for word in words] != normalise(utterance.text):
+    said = normalise(utterance.text, utterance.language)
+    if utterance.text and _letters(word.text for word in words) != _letters(said):
         yield WARNING, "the text differs from the timed words, which are used"
-    if stretches := uncovered_speech(utterance.audio(), words):
+    if stretches := uncovered(utterance, words):
         seconds = np.add(stretches, utterance.start or 0)
         times = ", ".join(f"{start:.2f} to {end:.2f} s" for start, end in seconds)
         yield WARNING, f"no word covers the speech at {times}; does the transcript lack a word?"
+
+
+def _letters(words: Iterable[str]) -> list[str]:
+    """Aligners differ in where they cut `l'homme` or a run of kana."""
+    return [letter for word in words for letter in word if letter.isalnum()]
 
 
 def _speaker_problems(speakers: pd.Series) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,18 +12,20 @@ import pandas as pd
 import soundfile
 
 from synref_core.corpus.audio import FRAME_RATE, SAMPLE_RATE, write_audio
+from synref_core.corpus.languages import known_language
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra
 from synref_core.corpus.screening import require_speech
 from synref_core.corpus.tables import write_csv
 from synref_core.corpus.transcribe import transcribe
 from synref_core.corpus.utterance import Utterance, Word, make_table
 from synref_core.corpus.word_times import write_textgrid
-from synref_core.defaults import CONTRAST_WARP, RECOGNISER, VOICES, WARPS
+from synref_core.corpus.wrong_language import wrong_languages
+from synref_core.defaults import CONTRAST_WARP, LANGUAGE, RECOGNISER, VOICES, WARPS
 from synref_core.errors import SynrefError, UtteranceError
 from synref_core.paths import replacing
-from synref_core.references.aligner import uncovered_speech
 from synref_core.references.family import build_family, sentence_of
 from synref_core.references.speech import speak_ahead
+from synref_core.references.uncovered import uncovered
 from synref_core.references.voices import family
 from synref_core.systems.contrast.cues import Track, measure, tracks
 from synref_core.systems.contrast.deviation import Neutral, judge_whole, judge_words
@@ -54,6 +56,7 @@ class Contrasted:
     tracks: dict[str, Track]
     neutral: Neutral
     uncovered: list[tuple[float, float]]  # seconds: speech that no word covers
+    language: str
 
     @property
     def frames(self) -> pd.DataFrame:
@@ -77,7 +80,14 @@ class Contrasted:
         sounds = {"Recording": self.audio} | self.aligned
         facts = {"name": self.path.name, "warp": self.warp, "recognised": self.recognised}
         return render_page(
-            sounds, self.words, self.whole, self.tracks, self.neutral, self.uncovered, **facts
+            sounds,
+            self.words,
+            self.whole,
+            self.tracks,
+            self.neutral,
+            self.uncovered,
+            self.language,
+            **facts,
         )
 
     def save(self, folder: str | Path) -> Path:
@@ -111,18 +121,19 @@ def contrast_recording(
     voices: str | Sequence[str] = VOICES,
     warp: str = CONTRAST_WARP,
     recogniser: str = RECOGNISER,
+    language: str | None = None,
 ) -> Contrasted:
     """Find how each word of the file `audio` departs from neutral. Without `text`, recognise it."""
     if warp not in WARPS:
         raise SynrefError(f"warp is waveform or frames, not {warp}.")
-    path = Path(audio).expanduser()
+    path, language = Path(audio).expanduser(), known_language(language or LANGUAGE)
     try:
         utterance = Utterance(path.name, str(path), keep_silence=True)
         recording = recording_contours(utterance)
         require_speech(utterance.audio())
-        speakers = family(voices)
-        said = _recognise(path, recogniser) if text is None else text
-        utterance = Utterance(path.name, str(path), said, keep_silence=True)
+        speakers = family(voices, [language])
+        said = _transcript(path, text, language, recogniser)
+        utterance = replace(utterance, text=said, language=language)
         if len(sentence := sentence_of(utterance)) > _WORTH_WORKERS:
             speak_ahead(speakers, [sentence])
         built = build_family(utterance, speakers)
@@ -142,7 +153,8 @@ def contrast_recording(
         judge_whole(measures, neutral),
         tracks(contrast),
         neutral,
-        uncovered_speech(built.audio, built.words),
+        uncovered(utterance, built.words),
+        language,
     )
 
 
@@ -188,8 +200,12 @@ def _text(path: Path) -> str:
     return content.decode("utf-16" if content[:2] == b"\xfe\xff" else "utf-8", "replace")
 
 
-def _recognise(path: Path, recogniser: str) -> str:
+def _transcript(path: Path, text: str | None, language: str, recogniser: str) -> str:
+    table = make_table([{"id": path.name, "path": str(path), "language": language}])
+    if text is not None:
+        if reason := wrong_languages(table.assign(text=text)).item():
+            raise UtteranceError("text", reason)
+        return text
     if not has_neural_extra():
         raise SynrefError(f"Give the words of {path.name} with --text, or {INSTALL}.")
-    table = make_table([{"id": path.name, "path": str(path)}])
     return transcribe(table, recogniser)["text"].item()

@@ -13,6 +13,7 @@ import soundfile
 
 from synref_core import __version__
 from synref_core.corpus.audio import FRAME_RATE, SAMPLE_RATE
+from synref_core.corpus.languages import scripts_of
 from synref_core.pages import data_uri, templates
 from synref_core.references.voices.engine import SPEECH_RMS
 from synref_core.systems.contrast.cues import CUES, Track
@@ -36,6 +37,7 @@ def render_page(
     tracks: dict[str, Track],
     neutral: Neutral,
     uncovered: list[tuple[float, float]],
+    language: str,
     **facts: Any,
 ) -> str:
     """`sounds` starts with the recording. `facts` are its `name`, `warp` and `recognised`."""
@@ -58,6 +60,8 @@ def render_page(
         .render(
             **facts,
             version=__version__,
+            language=language,
+            direction="rtl" if "Arab" in scripts_of(language) else "ltr",
             duration=duration,
             width=round(duration * _PIXELS_PER_SECOND),
             seconds=np.arange(0, duration - 0.15, 0.5 if duration < 10 else 1),
