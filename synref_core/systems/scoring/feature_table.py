@@ -16,7 +16,14 @@ from scipy.spatial import KDTree
 from synref_core import defaults
 from synref_core.corpus.audio import END_TOLERANCE, duration
 from synref_core.corpus.inputs import label_columns
-from synref_core.corpus.tables import AUDIO_SUFFIXES, SURPLUS, column_name, read_table, to_numbers, to_seconds
+from synref_core.corpus.tables import (
+    AUDIO_SUFFIXES,
+    SURPLUS,
+    column_name,
+    read_table,
+    to_numbers,
+    to_seconds,
+)
 from synref_core.errors import SynrefError
 
 FeatureSource = str | Path | pd.DataFrame

@@ -94,7 +94,9 @@ def _closer_look(result: Evaluation) -> dict[str, Any]:
             row["sureness"] = f" (probability {row['p:' + row['predicted']]:.2f})"
         samples = clip.audio()
         heard = samples[: _LONGEST * SAMPLE_RATE]
-        errors.append(row | {"text": clip.text, "uri": _mp3(heard), "cut": len(heard) < len(samples)})
+        errors.append(
+            row | {"text": clip.text, "uri": _mp3(heard), "cut": len(heard) < len(samples)}
+        )
     picture = _scatter(result.predictions) if result.numeric else {"counts": result.confusion}
     return {"name": result.system, "errors": errors, **picture}
 

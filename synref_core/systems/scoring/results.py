@@ -150,7 +150,10 @@ class Evaluation:
         ]
         if self.sentences_held_out:
             lines.append(f"With {NEW_SENTENCES}: {self.sentences_held_out:{spec}}")
-        lines += [f"System `{self.system}`, label `{self.label}`: {self.size}", _fill(self.protocol)]
+        lines += [
+            f"System `{self.system}`, label `{self.label}`: {self.size}",
+            _fill(self.protocol),
+        ]
         if self.setup.voices:
             lines.append(f"Voices: {', '.join(self.setup.voices)}")
         if not self.numeric:

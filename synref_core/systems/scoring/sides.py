@@ -126,7 +126,9 @@ def _two_corpora(
         tables.append(table)
     table = pd.concat(tables).sort_values("id", ignore_index=True)
     excluded = pd.concat([training.excluded, test.excluded], ignore_index=True)
-    return Sides(Corpus(table, excluded), "Trained on one corpus and tested on another", notes), table
+    return Sides(
+        Corpus(table, excluded), "Trained on one corpus and tested on another", notes
+    ), table
 
 
 def _with_copies(corpus: Corpus) -> pd.DataFrame:
