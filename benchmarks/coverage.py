@@ -1,7 +1,7 @@
 """How often the intervals of `evaluate` hold, on simulated speakers: python -m benchmarks.coverage
 
 A ridge regression is cross-validated on three classes and on a rating. `these models` is what its
-fitted models score on a large population; `any corpus` is the mean score over all simulated studies.
+fitted models score on a large population; `any corpus` is the mean score of all the studies.
 """
 
 import numpy as np

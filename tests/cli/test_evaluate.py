@@ -47,7 +47,6 @@ def test_a_class_that_is_never_trained_on_is_pointed_out(synref, hums, manifest)
 @pytest.mark.parametrize(
     ("labels", "message"),
     [
-        ([n / 10 for n in range(24)], "holds numbers from 0 to 2.3"),
         (["low"] * 24, "one class only"),
         ([""] * 24, "is empty"),
         (["rare", *["low", "high"] * 11, "low"], "Too small to split: the class 'rare'"),

@@ -31,10 +31,9 @@ FeatureSource = str | Path | pd.DataFrame
 _FILE_NAMES = ("file", "filename", "file name", "file_name", "file_id", "path")
 _SUFFIX = re.compile(f"({'|'.join(map(re.escape, AUDIO_SUFFIXES))})$", re.I)
 _METADATA = (
-    "file start end channel speaker spk spkr actor subject session text sentence recognised id row "
-    "index emotion emo label labels class target y arousal valence dominance sex gender age fold "
-    "split"
-).split()
+    "file|start|end|channel|speaker|spk|spkr|actor|subject|session|text|sentence|recognised|id|row|"
+    "index|emotion|emo|labels?|class|target|arousal|valence|dominance|sex|gender|age|fold|split"
+)
 _CODED = r"([ _.-]?(id|idx|index|code|num|number|label|class|enc|encoded|mean|avg|rating|x|y))?"
 _OUR_BLOCKS = tuple(f"{name}:" for name in defaults.BLOCK_NAMES)
 
@@ -174,8 +173,9 @@ def _places(rows: pd.DataFrame, files: pd.Index, timed: bool) -> np.ndarray:
 def _not_named_as_metadata(given: pd.DataFrame, table: pd.DataFrame, label: str) -> list[str]:
     """A column that is named after a class is taken for votes or a one-hot label."""
     classes = [one for one in table[label].unique() if isinstance(one, str) and one[:1].isalpha()]
-    known = {*_METADATA, *classes, *(name.removeprefix("manifest_") for name in table)}
-    metadata = re.compile(rf"(manifest_)?({'|'.join(map(re.escape, known))}){_CODED}|unnamed: \d+")
+    known = {*classes, *(name.removeprefix("manifest_") for name in table)}
+    names = "|".join([_METADATA, *map(re.escape, known)])
+    metadata = re.compile(rf"(manifest_)?({names}){_CODED}|unnamed: \d+")
     # `synref features` writes its corpus's columns, which may be another's, before the features.
     first = next((i for i, name in enumerate(given) if name.startswith(_OUR_BLOCKS)), 0)
     return [name for name in given.columns[first:] if not metadata.fullmatch(name)]
