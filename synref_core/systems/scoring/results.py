@@ -19,6 +19,7 @@ from synref_core.systems.named import Setup
 
 NEW_SENTENCES = "sentences held out"
 _UNKNOWN = "(not given)"
+_FEWEST_IN_GROUP = 3  # speakers, for an interval: two may agree by luck
 
 
 @dataclass(repr=False)
@@ -51,7 +52,7 @@ class Evaluation:
     @cached_property
     def score(self) -> Estimate:
         """`uar` or `ccc`, whichever suits the label."""
-        return self._score_of(self.table.index)
+        return first_of_draws([self._measure(one) for one in self.draws])
 
     @property
     def uar(self) -> Estimate:
@@ -116,7 +117,7 @@ class Evaluation:
             "speaker_independent": self.speaker_independent,
             "setup": self.setup.model_dump(mode="json"),
             "synref_version": __version__,
-            "draws": [getattr(metrics, self.metric)(one).value for one in self.draws],
+            "draws": [self._measure(one).value for one in self.draws],
             "sentences_held_out": self.sentences_held_out
             and _numbers(self.metric, self.sentences_held_out),
             "groups": {
@@ -171,9 +172,13 @@ class Evaluation:
             kind = "ratings" if self.numeric else "classes"
             raise SynrefError(f"`{self.label}` was scored as {kind}, so use `{self.metric}`.")
 
+    def _measure(self, predictions: pd.DataFrame) -> Estimate:
+        return metrics.ccc(predictions) if self.numeric else metrics.uar(predictions)
+
     def _score_of(self, rows: pd.Index) -> Estimate:
-        draws = self.draws if self.table["speaker"][rows].nunique() > 1 else self.draws[:1]
-        return first_of_draws([getattr(metrics, self.metric)(one.loc[rows]) for one in draws])
+        if self.table["speaker"][rows].nunique() < _FEWEST_IN_GROUP:
+            return Estimate.exact(self._measure(self.predictions.loc[rows]).value, len(rows))
+        return first_of_draws([self._measure(one.loc[rows]) for one in self.draws])
 
     def _scores_by(self, column: str) -> pd.DataFrame:
         names = self.table[column].astype("string").fillna("").replace("", _UNKNOWN)
