@@ -10,6 +10,7 @@ __version__ = "0.2.0"
 
 _HOMES = {
     "read_manifest": "corpus.manifest",
+    "make_manifest": "corpus.folder",
     "recordings": "corpus.inputs",
     "check_corpus": "systems.check",
     "transcribe": "corpus.transcribe",

@@ -9,6 +9,7 @@ from synref_core.cli import contrast, corpus, evaluate, models, study, timeline
 _QUICK_START = """\
 quick start:
   synref contrast clip.wav --text "Don't forget a jacket" --out jacket
+  synref manifest corpus/ --pattern '{speaker}_{sentence}_{emotion}' --out manifest.csv
   synref check manifest.csv
   synref evaluate manifest.csv --label emotion
   synref train manifest.csv --label emotion --out emotion.synref

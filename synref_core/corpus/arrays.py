@@ -37,6 +37,11 @@ def in_memory(thing: Any) -> bool:
     return is_samples(thing) or (is_pair and not any(isinstance(one, str | Path) for one in thing))
 
 
+def array_name(number: int, count: int) -> str:
+    """Names that sort in the order given."""
+    return f"array {number:0{len(str(count))}}"
+
+
 def as_file(recording: Any, name: str) -> Path:
     """A WAV file of `(samples, rate)` or `(rate, samples)`, which lasts as long as the process."""
     if isinstance(recording, Mapping):  # as the `datasets` library gives it

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from synref_core import defaults
-from synref_core.corpus.arrays import as_file, in_memory
+from synref_core.corpus.arrays import array_name, as_file, in_memory
 from synref_core.corpus.columns import are_ratings, language_faults, numbers_in, with_language
 from synref_core.corpus.copies import is_spare_copy
 from synref_core.corpus.manifest import MANIFEST_HINT, is_audio_file, number_copies, read_manifest
@@ -20,6 +20,7 @@ from synref_core.corpus.screening import Screened, require_speech, screen, sente
 from synref_core.corpus.tables import column_name
 from synref_core.corpus.transcribe import lacks_text, transcribe
 from synref_core.corpus.utterance import Corpus, Utterance, exclusions, make_table, map_utterances
+from synref_core.corpus.wrong_language import wrong_languages
 from synref_core.errors import SynrefError
 
 Recording = str | os.PathLike | tuple  # a file, or an array and its rate in either order
@@ -112,7 +113,7 @@ def recordings(
             f"Got {len(given)} files and {len(texts)} transcripts. "
             "Give one transcript for all of the files, or one for each."
         )
-    names = [recording_name(one, number) for number, one in enumerate(given, 1)]
+    names = [recording_name(one, number, len(given)) for number, one in enumerate(given, 1)]
     table = pd.DataFrame({"file": names, "row": range(1, len(names) + 1)})
     table["text"] = ["" if pd.isna(one) else str(one) for one in texts]
     table["id"] = number_copies(table["file"])
@@ -125,8 +126,8 @@ def one_recording(source: Recording) -> Path:
     return _file_of(source, recording_name(source))
 
 
-def recording_name(source: Recording, number: int = 1) -> str:
-    return str(source) if isinstance(source, str | os.PathLike) else f"array {number}"
+def recording_name(source: Recording, number: int = 1, count: int = 1) -> str:
+    return str(source) if isinstance(source, str | os.PathLike) else array_name(number, count)
 
 
 def _file_of(source: Recording, name: str) -> Path:
@@ -159,18 +160,30 @@ def after(corpus: Corpus, table: pd.DataFrame, excluded: pd.DataFrame) -> Corpus
 def in_known_languages(corpus: Corpus) -> Corpus:
     """Leave out the rows whose `language` no voice speaks. If that is all of them, stop."""
     faults = language_faults(corpus.table)
-    unknown = faults != ""
-    if len(faults) and unknown.all():
+    if len(faults) and (faults != "").all():
         raise SynrefError(f"In the column `language`: {faults.iloc[0]}")
-    left_out = exclusions(
-        (name, "text", faults[row]) for row, name in corpus.table["id"][unknown].items()
-    )
-    return after(corpus, corpus.table[~unknown].reset_index(drop=True), left_out)
+    return _without(corpus, faults, "text")
+
+
+def in_right_languages(corpus: Corpus) -> Corpus:
+    """Leave out the rows whose text is in another language. If that is all text, stop."""
+    faults = wrong_languages(corpus.table)
+    judged = faults[corpus.table["text"].str.strip() != ""]
+    if len(judged) and (judged != "").all():
+        raise SynrefError(f"{corpus.table.at[judged.index[0], 'id']}: {judged.iloc[0]}.")
+    return _without(corpus, faults, "text")
+
+
+def _without(corpus: Corpus, faults: pd.Series, stage: str) -> Corpus:
+    """Set aside the rows whose fault is not ""."""
+    bad = faults != ""
+    left_out = exclusions(zip(corpus.table["id"][bad], repeat(stage), faults[bad], strict=False))
+    return after(corpus, corpus.table[~bad].reset_index(drop=True), left_out)
 
 
 def with_text(corpus: Corpus, recogniser: str, otherwise: str = "") -> Corpus:
     """Recognise missing transcripts if possible. `otherwise` tells how to do without them."""
-    corpus = in_known_languages(corpus)
+    corpus = in_right_languages(in_known_languages(corpus))
     lacking = lacks_text(corpus.table)
     if has_neural_extra() or not lacking.any():
         return replace(corpus, table=transcribe(corpus.table, recogniser))
@@ -261,11 +274,10 @@ def labelled(corpus: Corpus, column: str, numeric: bool = False) -> Corpus:
                 f"`{column}` holds no numbers, but {given[~missing].iloc[0]!r} and the like. "
                 "For classes, leave out `--numeric`."
             )
-        faults = [f"{column} {cell!r} is not a plain number" for cell in given[bad]]
-        left_out = exclusions(zip(corpus.table["id"][bad], repeat("input"), faults, strict=False))
-        table = corpus.table.assign(**{column: numbers})[~bad].reset_index(drop=True)
-        corpus = after(corpus, table, left_out)
-        return leave_out(corpus, table[column].isna(), "label", f"no `{column}`")
+        faults = given.map(lambda cell: f"{column} {cell!r} is not a plain number").where(bad, "")
+        corpus = replace(corpus, table=corpus.table.assign(**{column: numbers}))
+        corpus = _without(corpus, faults, "input")
+        return leave_out(corpus, corpus.table[column].isna(), "label", f"no `{column}`")
     if numbers.nunique() > MANY_CLASSES:
         raise SynrefError(
             f"`{column}` holds {numbers.nunique()} whole numbers from {numbers.min():.15g} to "

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from synref_core.corpus.arrays import as_file, in_memory, is_samples
+from synref_core.corpus.arrays import array_name, as_file, in_memory, is_samples
 from synref_core.corpus.audio import END_TOLERANCE, duration
 from synref_core.corpus.columns import with_language
 from synref_core.corpus.screening import screen
@@ -44,6 +44,7 @@ ALIASES = {
     **dict.fromkeys(["filename", "file name", "file_name", "path"], "file"),
     **dict.fromkeys(["speaker id", "speaker_id", "spkrid"], "speaker"),
     **dict.fromkeys(["transcript", "transcription"], "text"),
+    **dict.fromkeys(["enroll", "enrolment", "enrollment"], "enrol"),
     **dict.fromkeys(
         ["chan", "channel id", "channel_id", "audio channel", "audio_channel"], "channel"
     ),
@@ -76,7 +77,7 @@ def read_manifest(
     `language` is that of the rows for which no column of that name gives one.
 
     A DataFrame is read as its CSV file would be in the working directory, with `row` from 1.
-    In place of `file` it may have `audio`, with `(samples, rate)` in each cell.
+    Beside `file` or in its place, it may have `audio`, with `(samples, rate)` in each cell.
     """
     required = ["file", "speaker"] if speakers else ["file"]
     if isinstance(path, pd.DataFrame):
@@ -101,8 +102,8 @@ def read_manifest(
         cells[SURPLUS][cells[SURPLUS] != ""],
         "{!r} stands under no header; put text that holds the delimiter in quotation marks",
     )
-    paths = pd.Series(_paths(cells["file"], folder, audio_folder), cells.index)
-    paths = paths.mask(cells["file"].isin(saved), cells["file"].map(saved))
+    paths = pd.Series(locate_files(cells["file"], folder, audio_folder), cells.index)
+    paths = paths.mask(paths.index.isin(saved), paths.index.map(saved).to_numpy())
     if source == DATAFRAME and not audio_folder and not any(map(os.path.exists, paths)):
         raise SynrefError(
             f"No file of the DataFrame is found, such as {paths.iloc[0]}. If they start from "
@@ -159,32 +160,33 @@ def _table_file(given: object) -> Path:
     if path.is_dir():
         raise SynrefError(
             f"{given} is a folder, and a manifest is needed. To make one from its files' names "
-            f"and its tables, start with: synref manifest {shlex.quote(str(given))} "
-            "--out manifest.csv"
+            f"and its tables, start with: synref manifest {shlex.quote(str(given))}"
         )
     if is_audio_file(path):
         raise SynrefError(f"{given} is audio, and a manifest is needed. {MANIFEST_HINT}")
     return path
 
 
-def _with_files(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The frame with a name in place of each array, and the file that each name stands for."""
+def _with_files(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[int, str]]:
+    """The frame with a name in place of each array, and the file that was made for each row."""
     levels = [name for name in frame.index.names if name is not None and name not in frame]
     frame = frame.reset_index(levels) if levels else frame  # audformat's files and times
     given = {column_name(str(name)): name for name in frame}
-    files = [given[name] for name in given if ALIASES.get(name, name) == "file"]
-    if "audio" not in given or (files and not frame[given["audio"]].map(in_memory).any()):
+    if "audio" not in given:
         return frame, {}
-    rates = [given[name] for name in _RATES if name in given]
+    rates = [given[name] for name in _RATES if name in given][:1]
     names, saved = [], {}
-    for row, cell in enumerate(frame[given["audio"]]):
+    for row, cell in enumerate(frame[given["audio"]], 1):
         if in_memory(cell):
-            audio = (cell, frame[rates[0]].iloc[row]) if rates and is_samples(cell) else cell
-            cell = f"array {row + 1}"
-            saved[cell] = str(as_file(audio, cell))
+            audio = (cell, frame[rates[0]].iloc[row - 1]) if rates and is_samples(cell) else cell
+            cell = array_name(row, len(frame))
+            saved[row] = str(as_file(audio, cell))
         names.append(cell)
-    frame = frame.drop(columns=[given["audio"], *rates[:1]])
-    return frame.rename(columns=dict.fromkeys(files, "manifest_file")).assign(file=names), saved
+    if not any(ALIASES.get(name, name) == "file" for name in given):
+        frame = frame.assign(file=names)
+    elif not saved:
+        return frame, {}
+    return frame.drop(columns=[given["audio"], *rates]), saved
 
 
 def _labels(cells: pd.DataFrame, emotion: str | None, source: str) -> pd.DataFrame:
@@ -231,7 +233,9 @@ def _speakers(given: pd.Series, source: str, faults: Faults) -> pd.Series:
     return names
 
 
-def _paths(files: pd.Series, beside: Path, audio_folder: str | Path | None) -> list[str]:
+def locate_files(
+    files: pd.Series, beside: Path, audio_folder: str | Path | None = None
+) -> list[str]:
     """Nkululeko's paths start at the working directory, which is tried if no file is `beside`."""
     folders = [Path(audio_folder)] if audio_folder else [beside, Path()]
     for folder in folders:

@@ -4,8 +4,8 @@ import csv
 import io
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,8 +25,9 @@ _NO_NUMBER = ("none", "nat", "<na>", "-")
 _CLOCK = r"^(?=.)(?:(\d+) days?,? ?)?(?:(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?))?$"
 _HEADER_WITHIN = 30  # lines
 _DELIMITERS = ",;\t|"
-AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".aif", ".aiff")
-AUDIO_SUFFIXES += (".sph", ".wv1", ".webm", ".caf", ".au", ".amr", ".w64", ".mp4")
+_LOSSLESS = (".wav", ".flac", ".aiff", ".aif", ".w64", ".caf", ".sph", ".wv1", ".au")
+_LOSSY = (".opus", ".m4a", ".ogg", ".oga", ".mp3", ".aac", ".webm", ".mp4", ".amr")
+AUDIO_SUFFIXES = _LOSSLESS + _LOSSY
 _AUDIO = re.compile(rf"\w({'|'.join(map(re.escape, AUDIO_SUFFIXES))})\b", re.I)
 
 
@@ -84,6 +85,40 @@ def read_table(
     ]
     named[width] = SURPLUS
     return pd.DataFrame(padded, list(rows), dtype=str)[list(named)].rename(columns=named)
+
+
+def read_grid(path: Path) -> pd.DataFrame:
+    """The cells of a table whose columns are not known, from its header on, by line in the file.
+
+    The delimiter is the one that parts the most lines alike. Titles above the table are skipped.
+    """
+    lines = io.StringIO(read_text(path)).readlines()
+    head = [line[:100_000] for line in lines[: 4 * _HEADER_WITHIN]]
+    found = []
+    for delimiter in _DELIMITERS:
+        cells = [
+            next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in head
+        ]
+        filled = [sum(bool(cell.strip()) for cell in row) for row in cells]
+        widths = Counter(len(row) for row, count in zip(cells, filled, strict=True) if count > 1)
+        for width, rows in widths.most_common(1):
+            most = max(n for row, n in zip(cells, filled, strict=True) if len(row) == width)
+            # A header has a name for each column, but for an index.
+            first = next(at for at, count in enumerate(filled) if count >= max(2, most - 1))
+            # Text and decimals hold commas, so those are the last guess.
+            found.append((rows, delimiter != ",", width, first, delimiter))
+    if not found:
+        raise SynrefError(f"{path} is no table: it needs two columns, parted by commas or tabs.")
+    rows = {line: cells for line, cells in _rows(path, lines, *max(found)[3:]) if any(cells)}
+    width = max(map(len, rows.values()))
+    padded = [cells + [""] * (width - len(cells)) for cells in rows.values()]
+    return pd.DataFrame(padded, list(rows), dtype=str)
+
+
+def some(values: Iterable[Any], most: int = 3) -> str:
+    """The first few distinct values, on one line."""
+    distinct = [" ".join(str(value).split()) or "blank" for value in dict.fromkeys(values)]
+    return ", ".join(distinct[:most]) + (", ..." if len(distinct) > most else "")
 
 
 def frame_cells(

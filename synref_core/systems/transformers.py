@@ -12,11 +12,12 @@ from synref_core import defaults
 from synref_core.corpus import inputs
 from synref_core.corpus.columns import with_numbers
 from synref_core.corpus.inputs import label_columns
-from synref_core.corpus.utterance import Corpus, make_table
+from synref_core.corpus.utterance import Corpus, languages_of, make_table
 from synref_core.errors import SynrefError
 from synref_core.evaluation.blocks import Pick
 from synref_core.supervectors.prosody import prosody_blocks, supervector_frames
-from synref_core.systems.named import Setup, default_method
+from synref_core.systems.named import default_method
+from synref_core.systems.tasks import _setup as checked_setup
 from synref_core.whitening.features import baseline_blocks, corpus_features, feature_names
 
 
@@ -83,7 +84,8 @@ class Features(_Measurer):
     """Recordings to LB19's features, `(n_utterances, n_features)`.
 
     `blocks` are named in `defaults.BLOCK_NAMES`; all but `baseline` need voices and a transcript.
-    `language` is that of the rows for which no column of that name gives one.
+    `language` is that of the rows for which no column of that name gives one. `alpha` is the
+    weight in Eq. 8.
     """
 
     def __init__(
@@ -93,21 +95,31 @@ class Features(_Measurer):
         warp: str | None = None,
         recogniser: str = defaults.RECOGNISER,
         language: str | None = None,
+        alpha: float | None = None,
     ) -> None:
         self.blocks = blocks
         self.voices = voices
         self.warp = warp
         self.recogniser = recogniser
         self.language = language
+        self.alpha = alpha
 
     def describe(self, corpus: Corpus) -> tuple[Corpus, np.ndarray]:
         blocks = self._blocks()
         corpus = inputs.open_source(corpus, self.language)
+        if self.alpha is not None and "whitening" not in blocks:
+            raise SynrefError("`alpha` applies only to the block `whitening`. Leave it out.")
         if blocks == ["baseline"]:
             found = baseline_blocks(corpus.table)
         else:
             voices = self.voices if isinstance(self.voices, str) else tuple(self.voices)
-            method = default_method(Setup(voices=voices, warp=inputs.known_warp(self.warp)))
+            setup = checked_setup(
+                voices=voices, warp=inputs.known_warp(self.warp), alpha=self.alpha
+            )
+            corpus = inputs.in_known_languages(corpus)
+            method = default_method(
+                setup.model_copy(update={"languages": languages_of(corpus.table)})
+            )
             corpus = inputs.with_text(corpus, self.recogniser, "use `--blocks baseline`")
             found = corpus_features(corpus.table, method, blocks)
         rows = Pick(blocks).transform(found) if len(found) else np.empty(0)
@@ -133,10 +145,11 @@ def extract_features(
 
     `options` are those of `Features`. Segments have `start` and `end`, and single channels have
     `channel`; blocks that use references add `text` and `recognised`. Ratings are numbers, on
-    their own scale.
+    their own scale. A table's rows are sorted by file, and a list's stay in their order.
     """
     features = Features(**options)
     names = features.get_feature_names_out()
+    is_table = isinstance(corpus, Corpus) or inputs.is_manifest(corpus)
     corpus = inputs.open_source(corpus, features.language, speakers=None)
     inputs.require_enough(corpus, max_excluded)
     corpus, values = features.describe(corpus)
@@ -151,4 +164,5 @@ def extract_features(
     table[labels] = with_numbers(table[labels])
     columns += ["speaker", *labels]
     columns += ["text", "recognised"] if "recognised" in table else []
-    return pd.concat([table[columns], pd.DataFrame(values, columns=names)], axis=1)
+    made = pd.concat([table[columns], pd.DataFrame(values, columns=names)], axis=1)
+    return made if is_table else made.iloc[np.argsort(table["row"])].reset_index(drop=True)
