@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -29,7 +29,7 @@ from synref_core.corpus.tables import (
 )
 from synref_core.errors import SynrefError
 
-Table = str | Path | pd.DataFrame
+Table: TypeAlias = str | Path | pd.DataFrame
 
 _CREMA_D = re.compile(rf"/10\d\d_({'|'.join(SENTENCES)})_[A-Z]{{3}}_[A-Z]{{1,2}}\.\w+$")
 _LIKE = {"speaker": "speaker|spk|actor|subject|participant|talker", "text": "text|transcri|utter"}
@@ -68,7 +68,7 @@ def survey(
     out: str | Path | None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """`make_manifest`'s table, and the lines that say what was found and what did not match."""
-    if out is not None and os.path.lexists(out := Path(out).expanduser()):
+    if out is not None and os.path.lexists(Path(out).expanduser()):
         raise SynrefError(f"{out} exists, and is not replaced. Remove it, or choose another name.")
     root = Path(folder).expanduser().resolve()
     if not root.is_dir():
@@ -91,7 +91,7 @@ def survey(
     lines += ["", *_columns(files), *_advice(files, audio, [] if tables else others, patterns)]
     lines = [line.replace(f"{root}/", "") for line in lines]
     if out is not None:
-        _write(files, out)
+        _write(files, Path(out).expanduser())
         lines.append(f"Wrote {len(files):,} rows to {out}.")
     return files, lines
 

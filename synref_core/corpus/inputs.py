@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -24,7 +24,8 @@ from synref_core.corpus.wrong_language import wrong_languages
 from synref_core.errors import SynrefError
 
 Recording = str | os.PathLike | tuple  # a file, or an array and its rate in either order
-Source = Corpus | pd.DataFrame | Recording | Iterable[Recording]  # a file may be a manifest
+# A path may be that of a manifest.
+Source: TypeAlias = Corpus | pd.DataFrame | Recording | Iterable[Recording]
 
 _LISTED = 10  # exclusions on stderr
 

@@ -101,12 +101,12 @@ def read_grid(path: Path) -> pd.DataFrame:
         ]
         filled = [sum(bool(cell.strip()) for cell in row) for row in cells]
         widths = Counter(len(row) for row, count in zip(cells, filled, strict=True) if count > 1)
-        for width, rows in widths.most_common(1):
+        for width, lines_alike in widths.most_common(1):
             most = max(n for row, n in zip(cells, filled, strict=True) if len(row) == width)
             # A header has a name for each column, but for an index.
             first = next(at for at, count in enumerate(filled) if count >= max(2, most - 1))
             # Text and decimals hold commas, so those are the last guess.
-            found.append((rows, delimiter != ",", width, first, delimiter))
+            found.append((lines_alike, delimiter != ",", width, first, delimiter))
     if not found:
         raise SynrefError(f"{path} is no table: it needs two columns, parted by commas or tabs.")
     rows = {line: cells for line, cells in _rows(path, lines, *max(found)[3:]) if any(cells)}

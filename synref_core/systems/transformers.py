@@ -107,8 +107,8 @@ class Features(_Measurer):
     def describe(self, corpus: Corpus) -> tuple[Corpus, np.ndarray]:
         blocks = self._blocks()
         corpus = inputs.open_source(corpus, self.language)
-        if self.alpha is not None and "whitening" not in blocks:
-            raise SynrefError("`alpha` applies only to the block `whitening`. Leave it out.")
+        if self.alpha is not None and not {"whitening", "zca", "scaling"} & set(blocks):
+            raise SynrefError("`alpha` applies only to whitening, zca and scaling. Leave it out.")
         if blocks == ["baseline"]:
             found = baseline_blocks(corpus.table)
         else:
