@@ -2,7 +2,6 @@
 
 import sys
 from argparse import Namespace
-from pathlib import Path
 
 import synref_core as synref
 from synref_core.cli.options import (
@@ -16,8 +15,6 @@ from synref_core.cli.options import (
     writable,
 )
 from synref_core.errors import SynrefError
-
-_TABLES = (".csv", ".tsv", ".txt")
 
 
 def train(arguments: Namespace) -> int:
@@ -48,15 +45,17 @@ def predict(arguments: Namespace) -> int:
 
     A recording that cannot be used gets a row with its problem, and makes the exit status 1.
     """
+    from synref_core.corpus.inputs import is_manifest
+    from synref_core.corpus.manifest import TABLE_SUFFIXES
     from synref_core.corpus.tables import csv_bytes
 
     files, texts = arguments.audio, arguments.text or [""]
-    if not any(Path(name).suffix.lower() in _TABLES for name in files):
-        source = synref.recordings(files, texts[0] if len(texts) == 1 else texts)
-    elif len(files) == 1 and not arguments.text:
-        source = files[0]
-    else:
+    if len(files) == 1 and not arguments.text:
+        source = files[0] if is_manifest(files[0]) else synref.recordings(files)
+    elif any(name.lower().endswith(tuple(TABLE_SUFFIXES)) for name in files):
         raise SynrefError("A manifest comes alone, with no other file and no --text.")
+    else:
+        source = synref.recordings(files, texts[0] if len(texts) == 1 else texts)
     made = synref.predict(arguments.model, source, **chosen(arguments))
     sys.stdout.buffer.write(csv_bytes(made))
     failed = made[made["problem"] != ""]

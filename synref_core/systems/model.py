@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 import zlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -25,7 +26,7 @@ from synref_core.systems.card import FORMAT, FORMAT_VERSION, Card
 from synref_core.systems.kernel import KernelClassifier, KernelRegressor
 from synref_core.systems.named import SYSTEMS, pipeline_for
 from synref_core.systems.normaliser import NOT_ENROLLED, enrols
-from synref_core.systems.prediction import admit, require_voices, setup_for
+from synref_core.systems.prediction import admit, require_normalisation, require_voices, setup_for
 from synref_core.whitening.selection import TwoStepSelector
 from synref_core.whitening.svm import BalancedSVM
 
@@ -74,11 +75,14 @@ class Model:
         source: inputs.Source,
         recogniser: str = defaults.RECOGNISER,
         *,
+        text: str | Sequence[str] = "",
         language: str | None = None,
         normalise: str | None = None,
     ) -> pd.DataFrame:
         """The table that `synref predict` prints."""
-        corpus = admit(self.card, source, recogniser, language, normalise)
+        require_normalisation(self.card, normalise)
+        corpus = inputs.to_predict(source, language, bool(self.card.setup.normalise), text)
+        corpus = admit(self.card, corpus, recogniser)
         made, excluded = self.apply(corpus.table)
         made = made.iloc[np.argsort(made.get("row", made.index))]
         shown = made[["id", "start", "end", *self._columns()]].rename(columns={"id": "file"})
@@ -100,7 +104,7 @@ class Model:
         def describe(rows: tuple[int, ...]) -> Blocks:
             return self._describe(table.iloc[list(rows)])
 
-        def batches(wanted: np.ndarray) -> Any:
+        def batches(wanted: np.ndarray) -> Iterator[Blocks]:
             rows = np.flatnonzero(wanted).tolist()
             for first in range(0, len(rows), BATCH):
                 blocks = describe(tuple(rows[first : first + BATCH]))

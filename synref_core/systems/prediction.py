@@ -21,10 +21,7 @@ SHORT = 15  # seconds: a clip of this length is one utterance, whatever a model 
 LONGEST_UNKNOWN = 30  # seconds, taken for the training clips of a model that does not record them
 
 
-def admit(
-    card: Card, source: inputs.Source, recogniser: str, language: str | None, normalise: str | None
-) -> Corpus:
-    """The rows that the model can take, with their language and, if it needs that, their text."""
+def require_normalisation(card: Card, normalise: str | None) -> None:
     own = card.setup.normalise
     if normalise not in (None, own):
         how = f"with `--normalise {own}`" if own else "with no normalisation"
@@ -32,7 +29,15 @@ def admit(
             f"The model was trained {how}, and predicts in the same way. Leave `--normalise` out, "
             f"or train a model with `--normalise {normalise}`."
         )
-    corpus = inputs.to_predict(source, language)
+
+
+def longest_utterance(card: Card) -> float:
+    """The seconds beyond which one answer for a recording says little."""
+    return max(2 * (card.seconds[1] if card.seconds else LONGEST_UNKNOWN), SHORT)
+
+
+def admit(card: Card, corpus: Corpus, recogniser: str) -> Corpus:
+    """The rows that the model can take, with their language and, if it needs that, their text."""
     _note_long(card, corpus.table)
     corpus = _with_language(card, corpus)
     if card.needs_text:
@@ -40,9 +45,9 @@ def admit(
     if len(corpus.table):
         require_voices(card, languages_of(corpus.table))
         _note_new_languages(card, languages_of(corpus.table))
-    if own == "neutral" and len(corpus.table):
+    if card.setup.normalise == "neutral" and len(corpus.table):
         corpus = only_enrolled(corpus)
-    if own == "speaker":
+    if card.setup.normalise == "speaker":
         _note_speakers(corpus.table)
     if card.needs_text:
         corpus = inputs.with_text(corpus, recogniser, "train with `--system acoustic`")
@@ -106,11 +111,10 @@ def _note_new_languages(card: Card, languages: Sequence[str]) -> None:
 
 
 def _note_long(card: Card, table: pd.DataFrame) -> None:
-    longest = card.seconds[1] if card.seconds else LONGEST_UNKNOWN
     seconds = seconds_of(table)
-    if (long := seconds > max(2 * longest, SHORT)).any():
+    if (long := seconds > longest_utterance(card)).any():
         others = f" ({long.sum() - 1} more are long too)" if long.sum() > 1 else ""
-        heard = f"at most {longest:.1f} s" if card.seconds else "single utterances"
+        heard = f"at most {card.seconds[1]:.1f} s" if card.seconds else "single utterances"
         note(
             f"{table['id'].iloc[seconds.argmax()]} lasts {seconds.max():.0f} s{others}, and the "
             f"model was trained on clips of {heard}. One answer for all of it says little: "

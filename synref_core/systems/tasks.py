@@ -92,6 +92,7 @@ def predict(
     corpus: inputs.Source,
     recogniser: str = defaults.RECOGNISER,
     *,
+    text: str | Sequence[str] = "",
     language: str | None = None,
     normalise: str | None = None,
 ) -> pd.DataFrame:
@@ -101,7 +102,7 @@ def predict(
     has only its `problem`. A system that uses references adds `text` and `recognised`.
     """
     model = model if isinstance(model, Model) else load_model(model)
-    return model.tabulate(corpus, recogniser, language=language, normalise=normalise)
+    return model.tabulate(corpus, recogniser, text=text, language=language, normalise=normalise)
 
 
 def describe(
@@ -205,11 +206,12 @@ def _labelled(corpus: Corpus, column: str, numeric: bool, normalise: str | None)
     """The rows that have a label and, with theirs blank, those that only serve to normalise."""
     table = corpus.table
     if normalise is None:
-        return labelled(corpus, column)
+        return labelled(corpus, column, numeric)
     context = enrols(table) if normalise == "neutral" else ~has_label(table[column])
     if context.all() and normalise == "neutral":
         raise SynrefError("Every row is marked `enrol`, which leaves none to learn from.")
-    rest = labelled(corpus if context.all() else replace(corpus, table=table[~context]), column)
+    rest = corpus if context.all() else replace(corpus, table=table[~context])
+    rest = labelled(rest, column, numeric)
     blank = np.nan if pd.api.types.is_float_dtype(rest.table[column]) else ""
     heard = context & table["speaker"].isin(rest.table["speaker"])
     joined = pd.concat([rest.table, table[context].assign(**{column: blank})])
