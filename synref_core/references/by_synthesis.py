@@ -24,8 +24,9 @@ _STAY, _ENTER_GAP, _SKIPS = 0.05, 1.5, (0, 0.3, 0.8, 1e9)
 _GAP_RANK = 0.3  # a loud frame in a gap costs as much as this quantile of its distances
 _BAND, _COARSER = 2000, 4  # template frames searched at once, and how a longer one is thinned
 _DECOYS, _SHUFFLED, _PIECE = 12, 10, 800  # their number, and frames in a chunk and in one test
-MIN_LEAD = 0.175
-_TELLING = 0.8  # seconds of words; fewer sounds fit their own shuffles too well to be held to it
+# Noise hides the evidence, and to refuse for that would lose the quiet emotions first.
+_MIN_LEADS = {15: 0.15, 35: 0.21}  # by the dB from the floor to the peaks
+_TELLING = 80  # frames of words; fewer sounds fit their own shuffles too well to be held to it
 MAX_UNEXPLAINED = 0.35  # share of the loud frames that lie outside the words
 MAX_ASIDE = 250  # loud frames outside the words that may be laughter or sobs
 
@@ -33,11 +34,12 @@ MAX_ASIDE = 250  # loud frames outside the words that may be laughter or sobs
 class Alignment(NamedTuple):
     times: np.ndarray  # (n_words, 2) seconds
     lead: float  # over shuffled templates: 0 is no better than they, and 1 a perfect match
+    needed: float  # the least lead that a right transcript has as a rule, in such a recording
     unexplained: bool  # much of the sound lies outside the words
 
-    def checked(self, min_lead: float = MIN_LEAD) -> np.ndarray:
+    def checked(self, min_lead: float = 0) -> np.ndarray:
         """The times, or the reason why the words are not the recording's transcript."""
-        if self.lead < min_lead * min(1, np.diff(self.times).sum() / _TELLING):
+        if self.lead < max(self.needed, min_lead):
             raise mismatch("its words do not sound like the audio. Is `--language` right?")
         if self.unexplained:
             raise mismatch("much of the sound lies outside its words")
@@ -55,7 +57,7 @@ def mismatch(sign: str) -> UtteranceError:
 
 def align_to_rendering(samples: np.ndarray, rendering: np.ndarray, spans: np.ndarray) -> Alignment:
     """Time the words that `rendering` says in the frames `spans`. Both signals are at 16 kHz."""
-    recording, template = _features(samples, rendering, spans)
+    recording, template, span = _features(samples, rendering, spans)
     states = _states(spans)
     path, cost, _ = _search(recording, template, states, _guide(recording, template, spans))
     if cost >= _SKIPS[-1]:
@@ -68,15 +70,17 @@ def align_to_rendering(samples: np.ndarray, rendering: np.ndarray, spans: np.nda
     loud = recording.quiet == 0
     outside = np.sum(loud & (states[path] < 0))
     unexplained = outside > max(MAX_UNEXPLAINED * loud.sum(), MAX_ASIDE)
-    return Alignment(np.column_stack(edges) / FRAME_RATE, lead, unexplained)
+    needed = np.interp(span, list(_MIN_LEADS), list(_MIN_LEADS.values()))
+    needed *= min(1, np.diff(spans).sum() / _TELLING)
+    return Alignment(np.column_stack(edges) / FRAME_RATE, lead, float(needed), unexplained)
 
 
 def _features(
     samples: np.ndarray, rendering: np.ndarray, spans: np.ndarray
-) -> tuple[_Frames, np.ndarray]:
+) -> tuple[_Frames, np.ndarray, float]:
     """Cepstra of both, once the rendering has the recording's colour, noise and vocal tract."""
     bands = power_spectra(samples, len(samples) // HOP) @ mel_bank() + 1e-12
-    quiet = _quietness(bands)
+    quiet, span = _quietness(bands)
     colour = np.exp(np.log(bands[quiet < 0.2]).mean(axis=0))
     level = bands.sum(axis=1)
     noise = bands[level <= np.percentile(level, 10)].mean(axis=0)
@@ -84,19 +88,20 @@ def _features(
     power, templates = power_spectra(rendering, spans[-1, 1]), []
     for tract in _TRACTS:
         own = power @ mel_bank(tract) + 1e-12
-        loud = _quietness(own) < 0.2
+        loud = _quietness(own)[0] < 0.2
         gain = colour / np.exp(np.log(own[loud] + _DEPTH * own[loud].mean(axis=0)).mean(axis=0))
         templates.append(_cepstra(gain * own + noise + _DEPTH * colour, loud))
     spoken = _some(recording[quiet < 0.2])
     best = min(templates, key=lambda one: _distances(spoken, _some(one)).min(axis=1).mean())
-    return _Frames(recording, quiet), best
+    return _Frames(recording, quiet), best, span
 
 
-def _quietness(bands: np.ndarray) -> np.ndarray:
+def _quietness(bands: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each frame's, and the dB from the floor to the peaks."""
     level = gaussian_filter1d(10 * np.log10(bands @ np.sqrt(1 + np.arange(bands.shape[1]))), 1)
     floor, peak = np.percentile(level, [5, 95])
     span = np.clip(peak - floor, 1, 40)
-    return np.clip((peak - 0.5 * span - level) / (0.25 * span), 0, 1)
+    return np.clip((peak - 0.5 * span - level) / (0.25 * span), 0, 1), span
 
 
 def _cepstra(bands: np.ndarray, loud: np.ndarray) -> np.ndarray:

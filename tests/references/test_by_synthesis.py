@@ -1,5 +1,6 @@
 import json
 import tracemalloc
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -37,12 +38,23 @@ def edges(words):
 
 
 @pytest.mark.parametrize("language", SAID)
-def test_another_voice_at_another_pace_keeps_its_words_and_no_others(language):
+def test_another_voice_at_another_pace_fits_its_own_words_and_no_others(language):
     words, audio, times = spoken(language)
     slow = add_floor(resample(audio, SAMPLE_RATE / 1.1))
     assert np.abs(edges(place_words(slow, words, language)) - 1.1 * times).mean() < 0.025
-    with pytest.raises(UtteranceError, match="does not match"):
-        place_words(slow, tuple(SAID[language][1].split()), language)
+    right, wrong = (by_synthesis(slow, tuple(t.split()), language).lead for t in SAID[language])
+    assert right > 0.8 and wrong < 0.3
+
+
+def test_acted_polish_keeps_its_transcripts_and_refuses_others(nemo):
+    sentences = sorted({sentence_of(one) for one in utterances(nemo)})
+    accepted = []
+    for number, one in enumerate(utterances(nemo)):
+        place_words(one.audio(), sentence_of(one), "pl")
+        others = [words for words in sentences if words != sentence_of(one)]
+        with suppress(UtteranceError):
+            accepted.append(place_words(one.audio(), others[number % len(others)], "pl"))
+    assert len(accepted) < 0.05 * len(nemo)
 
 
 def test_pauses_breaths_and_leading_noise_lie_outside_the_words():
