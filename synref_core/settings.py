@@ -86,6 +86,10 @@ class CremaD(Section):
     actors: int = Field(30, ge=1, le=91)
 
 
+class Nemo(Section):
+    name: Literal["nemo"]
+
+
 class LibriSpeech(Section):
     name: Literal["librispeech"]
     per_speaker: Annotated[int, Field(ge=1)] | Literal["all"] = 8  # of those that last 2 to 7 s
@@ -104,6 +108,7 @@ class Manifest(Section):
     audio_folder: Location | None = None  # where `file` starts from, if not the manifest's folder
     emotion: str | None = None  # the column of categories, if not `emotion`
     scale: Scale | None = None  # of the columns `arousal` and `valence`
+    language: str | None = None  # such as pl, where no column `language` gives it
     tier: str | None = None  # of the TextGrids, if not `words`
     traces: Traces | None = None
     recogniser: str | None = None  # a Whisper model, for the rows that have no transcript
@@ -139,7 +144,7 @@ class Iemocap(Licensed):
 
 
 Source = Annotated[
-    Simulated | CremaD | LibriSpeech | Manifest | Semaine | Wsj | Susas | Iemocap,
+    Simulated | CremaD | Nemo | LibriSpeech | Manifest | Semaine | Wsj | Susas | Iemocap,
     Field(discriminator="name"),
 ]
 

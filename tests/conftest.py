@@ -6,6 +6,9 @@ from hypothesis import settings
 
 from synref_core import parallel
 from synref_core.corpus.load import load_corpus
+from synref_core.corpus.nemo import read_nemo
+from synref_core.corpus.screening import screen
+from synref_core.corpus.utterance import Corpus
 from synref_core.errors import MissingVoiceError
 from synref_core.paths import data_folder
 from synref_core.references.voices import family
@@ -55,6 +58,17 @@ def simulated():
     return simulate_corpus(
         Simulated(name="simulated", speakers=4, utterances_per_speaker=5), 0
     ).table
+
+
+@pytest.fixture(scope="session")
+def nemo(data):
+    """Five sentences by four of nEMO's actors, in every emotion."""
+    if not (data / "nEMO").is_dir():
+        pytest.skip("set SYNREF_DATA to a folder that holds nEMO/")
+    table = read_nemo(data / "nEMO").table
+    for column, count in (("speaker", 4), ("text", 5)):
+        table = table[table[column].isin(sorted(set(table[column]))[:count])]
+    return screen(Corpus(table)).table
 
 
 @pytest.fixture(scope="session")

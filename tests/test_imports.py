@@ -7,7 +7,7 @@ from synref_core.paths import PACKAGE
 ORDER = [
     *("errors", "defaults", "paths", "pages", "settings", "fingerprint", "cache", "parallel"),
     *("corpus", "evaluation", "references", "whitening", "supervectors", "perception"),
-    *("systems", "simulation", "report", "study", "cli"),
+    *("report", "systems", "simulation", "study", "cli"),
 ]
 
 

@@ -49,6 +49,7 @@ def listen(arguments: Namespace) -> int:
     from pydantic import ValidationError
 
     from synref_core import parallel
+    from synref_core.corpus.utterance import languages_of
     from synref_core.perception.design import with_calibration
     from synref_core.perception.listening import require_empty, write_test
     from synref_core.perception.raters import RATE
@@ -68,10 +69,12 @@ def listen(arguments: Namespace) -> int:
         study = study.model_copy(update={"perception": settings})
     require_empty(out)
     parallel.configure(study.jobs, study.cluster)
-    voices = family(study.references.voices)
     table = with_words(open_corpus(study.corpus, data_folder(arguments.data), study.seed).table)
     if table.empty:
         raise SynrefError("The voices need words to say: give the corpus a `text` column.")
+    if len(languages := languages_of(table)) > 1:
+        raise SynrefError(f"A listening test takes one language, not {' and '.join(languages)}.")
+    voices = family(study.references.voices, languages)
     plan = plan_sessions(table, study.perception, study.seed)
     asked = study.perception.natural_sessions
     study = study.model_copy(update={"perception": with_calibration(plan, study.perception)})

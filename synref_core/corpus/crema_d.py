@@ -4,15 +4,13 @@ Known defects, which screening removes: `1006_TIE` HAP and NEU, `1013_WSI` DIS a
 `1017_IWW` ANG and FEA are pairs of identical files, and `1076_MTI_SAD_XX` is silent.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
 
-from synref_core.corpus.download import fetch
+from synref_core.corpus.download import fetch_missing, read_checksums
 from synref_core.corpus.utterance import Corpus, make_table
 from synref_core.errors import SynrefError
-from synref_core.parallel import progress
 
 _COMMIT = "CheyneyComputerScience/CREMA-D/1658cd342dff90010aa843eaeebd53610a08b1dc"
 AUDIO_URL = f"https://media.githubusercontent.com/media/{_COMMIT}"
@@ -57,7 +55,7 @@ def read_crema_d(folder: Path, actors: int = 30) -> Corpus:
     their commonest answer (empty for a tie), `votes_for_acted` the share who named `emotion`,
     and `arousal` and `valence` are their vote shares times `POINTS`.
     """
-    checksums = dict(line.split()[::-1] for line in CHECKSUMS.read_text("ascii").splitlines())
+    checksums = read_checksums(CHECKSUMS)
     clips = [
         name
         for name in checksums
@@ -104,18 +102,14 @@ def _on_disk(path: Path) -> Path:
 
 
 def _download(folder: Path, checksums: dict[str, str]) -> None:
-    missing = [name for name in checksums if not _on_disk(folder / name).exists()]
     by_hand = (
-        f"{len(missing)} of CREMA-D's files are missing. Put AudioWAV/, {_VOTES} and {_ACTORS} "
+        f"Put AudioWAV/, {_VOTES} and {_ACTORS} "
         f"from https://github.com/CheyneyComputerScience/CREMA-D or its mirror {MIRROR} "
         f"(cloned with Git LFS) in {folder}, or set DATA to the folder that holds your crema-d/."
     )
-
-    def get(name: str) -> None:
-        url = AUDIO_URL if name.endswith(".wav") else TABLE_URL
-        fetch(f"{url}/{name}", checksums[name], folder / name, by_hand)
-
-    if missing:
-        get(missing[0])  # with no network, fail once
-        with ThreadPoolExecutor(4) as pool:
-            list(progress(pool.map(get, missing[1:]), "Downloading CREMA-D", len(missing) - 1))
+    files = {
+        name: (f"{AUDIO_URL if name.endswith('.wav') else TABLE_URL}/{name}", checksum)
+        for name, checksum in checksums.items()
+        if not _on_disk(folder / name).exists()
+    }
+    fetch_missing(folder, files, "CREMA-D", by_hand)

@@ -1,12 +1,37 @@
-"""Fetching a published file, checked against its checksum."""
+"""Fetching published files, checked against their checksums."""
 
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from synref_core.errors import SynrefError
+from synref_core.parallel import progress
 
 TIMEOUT_SECONDS = 30
 RETRIES = 7
 BACKOFF_SECONDS = 1.0  # doubles each time, unless the server says how long to wait
+
+
+def read_checksums(path: Path) -> dict[str, str]:
+    """By file name, from what `sha256sum` prints."""
+    return {name: sha256 for sha256, name in map(str.split, path.read_text("ascii").splitlines())}
+
+
+def fetch_missing(
+    folder: Path, files: Mapping[str, tuple[str, str]], corpus: str, by_hand: str
+) -> None:
+    """Download those that `folder` lacks. `files` gives each name's address and checksum."""
+    missing = [name for name in files if not (folder / name).exists()]
+
+    def get(name: str) -> None:
+        fetch(
+            *files[name], folder / name, f"Files missing from {corpus}: {len(missing)}. {by_hand}"
+        )
+
+    if missing:
+        get(missing[0])  # with no network, fail once
+        with ThreadPoolExecutor(4) as pool:
+            list(progress(pool.map(get, missing[1:]), f"Downloading {corpus}", len(missing) - 1))
 
 
 def fetch(url: str, sha256: str, path: Path, by_hand: str) -> None:

@@ -8,6 +8,7 @@ from synref_core.corpus.crema_d import read_crema_d
 from synref_core.corpus.librispeech import read_librispeech
 from synref_core.corpus.licensed import read_iemocap, read_semaine, read_susas, read_wsj
 from synref_core.corpus.manifest import read_manifest
+from synref_core.corpus.nemo import read_nemo
 from synref_core.corpus.screening import Screened, screen
 from synref_core.corpus.tables import to_numbers
 from synref_core.corpus.traces import DIMENSIONS
@@ -25,6 +26,8 @@ def load_corpus(source: sources.Source, data: Path) -> Corpus:
             return _study_manifest(source)
         case sources.CremaD():
             corpus = read_crema_d(data / "crema-d", source.actors)
+        case sources.Nemo():
+            corpus = read_nemo(data / "nEMO")
         case sources.LibriSpeech():
             corpus = read_librispeech(data / "LibriSpeech", source.per_speaker)
         case sources.Semaine():

@@ -37,7 +37,8 @@ def execute(
     (folder / "notebooks").mkdir(parents=True, exist_ok=True)
     parameters = {"study": study, "data": data, "overrides": overrides}
     # OUT is in no cell, so a copy of the notebook cannot write there.
-    with patch.dict(os.environ, SYNREF_OUT=str(folder), JUPYTER_PREFER_ENV_PATH="1"):
+    settings = {"SYNREF_OUT": str(folder), "SYNREF_TERMINAL": "1" * sys.stderr.isatty()}
+    with patch.dict(os.environ, settings, JUPYTER_PREFER_ENV_PATH="1"):
         for notebook in (path for path in notebooks if path.name.startswith(only or "")):
             print(notebook.stem, file=sys.stderr)
             started = time.monotonic()

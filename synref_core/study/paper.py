@@ -133,6 +133,7 @@ class Paper:
         values = {
             "study": self.study,
             "simulated": self.study.simulated,
+            "nemo": self.study.corpus.name == "nemo",
             "crema": self.study.corpus.name == "crema-d",
             "version": __version__,
             "sections": self.sections,

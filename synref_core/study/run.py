@@ -18,14 +18,14 @@ from matplotlib.figure import Figure
 
 from synref_core import parallel
 from synref_core.corpus.tables import csv_bytes, write_csv
-from synref_core.corpus.utterance import Batch, Corpus, map_utterances
+from synref_core.corpus.utterance import Batch, Corpus, languages_of, map_utterances
 from synref_core.errors import SynrefError
 from synref_core.evaluation.blocks import Blocks
 from synref_core.evaluation.intervals import Estimate
 from synref_core.evaluation.verdicts import evidence, listed_claims
 from synref_core.fingerprint import digest
 from synref_core.paths import data_folder, results_folder
-from synref_core.references.voices import family
+from synref_core.references.voices import Voice, family
 from synref_core.report.plots import RED, use_style
 from synref_core.report.tables import as_numbers, as_text, table_cells, table_html
 from synref_core.report.widgets import explore
@@ -92,14 +92,18 @@ class Run:
     def method(self) -> Method:
         """The study's voices and whitening, with the global covariance of its neutral corpus."""
         references, whitening = self.study.references, self.study.whitening
-        voices = family(references.voices)
         if self.neutral is None:
             prior = shipped_prior(whitening)
         else:
             contours = map_utterances(recording_contours, self.neutral.table, label="Contours")
             sizes = whitening.window_frames, whitening.global_windows
             prior = global_covariance(self.keep(contours).values, *sizes, self.study.seed)
-        return Method(voices, references.warp, prior, whitening.alpha)
+        return Method(self.voices_for(self.corpus.table), references.warp, prior, whitening.alpha)
+
+    def voices_for(self, *tables: pd.DataFrame) -> tuple[Voice, ...]:
+        """The study's voices for each language of these tables."""
+        languages = [language for table in tables for language in languages_of(table)]
+        return family(self.study.references.voices, languages)
 
     @property
     def results(self) -> Path:
@@ -122,6 +126,9 @@ class Run:
             given = name in table and (table[name].notna() & (table[name] != "")).any()
             self.require(given, f"the corpus has no {name.replace('sentence', 'transcripts')}.")
         self.require(table["speaker"].nunique() >= speakers, f"it takes {speakers} speakers.")
+
+    def require_one_language(self) -> None:
+        self.require(len(languages_of(self.corpus.table)) == 1, "the corpus mixes languages.")
 
     def untested(self, subject: str, reason: str) -> None:
         """Say, here and in the paper, why one part of the notebook cannot run."""

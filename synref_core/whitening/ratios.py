@@ -18,7 +18,7 @@ from synref_core.fingerprint import fingerprint
 from synref_core.parallel import parallel_map
 from synref_core.references.family import Family, build_family, sentence_of, spans_of, timed_words
 from synref_core.references.speech import speak, speak_ahead
-from synref_core.references.voices import Voice
+from synref_core.references.voices import Voice, in_language
 from synref_core.settings import Study
 from synref_core.whitening import contours, smile
 from synref_core.whitening.divergence import Resampled, assign_bins, fit_bins, resampled_j
@@ -105,13 +105,18 @@ def whitened_r3(
 def _take_turns(table: pd.DataFrame, families: Families) -> list[dict[str, Voice]]:
     """Give each row a voice of each family, and have the voices say their sentences."""
     turns = [
-        {name: voices[row % len(voices)] for name, voices in families.items()}
-        for row in range(len(table))
+        {name: _in_turn(voices, one.language, row) for name, voices in families.items()}
+        for row, one in enumerate(utterances(table))
     ]
     for voice in dict.fromkeys(voice for turn in turns for voice in turn.values()):
         rows = table[[voice in turn.values() for turn in turns]]
         speak_ahead([voice], map(sentence_of, utterances(rows)))
     return turns
+
+
+def _in_turn(voices: Sequence[Voice], language: str, turn: int) -> Voice:
+    own = in_language(voices, language)
+    return own[turn % len(own)]
 
 
 def _custom(

@@ -80,3 +80,12 @@ def test_each_language_gets_voices_that_speak_it():
     assert ids(ids("portable", ["en", "pl"]), ["pl"]) == polish
     with pytest.raises(SynrefError, match="speaks `pl`"):
         named_voices("flite:slt", ["pl"])
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [("ko", "나는 학교에 갑니다"), ("zh", "我 很 高 兴"), ("hi", "मैं घर जा रहा हूँ"), ("pl", "a z b")],
+)
+def test_espeak_times_every_word_of_other_scripts(language, text):
+    speech = speak(ESpeak("Male1").speaking(language), tuple(text.split()))
+    assert (np.diff(speech.spans) >= 4).all()

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from rapidfuzz.distance import Indel
 
 from synref_core.cache import versions
-from synref_core.corpus.languages import espeak_name, known_language
+from synref_core.corpus.languages import espeak_name, espeak_spelling, known_language
 from synref_core.defaults import LANGUAGE
 from synref_core.errors import SynrefError
 from synref_core.references.voices.engine import Sentence, Spoken, Voice, share_time
@@ -47,6 +48,7 @@ class ESpeak(Voice):
         return versions("praat-parselmouth")[0]
 
     def say(self, sentences: Sequence[Sentence]) -> list[Spoken]:
+        sentences = [tuple(espeak_spelling(words, self.language)) for words in sentences]
         with tempfile.TemporaryDirectory() as folder:
             texts = [" ".join(sentence) for sentence in sentences]
             who = espeak_name(self.language), self.variant
@@ -70,9 +72,18 @@ class ESpeak(Voice):
             for label, (_, start, end) in zip(labels, groups, strict=True)
             for letter in share_time(label, start, end)
         ]
-        if [letter.text for letter in letters] != [sign for _, sign in owners]:
+        # Praat can also lose a word's label. Its letters then share the time up to the next ones.
+        pairs = Indel.opcodes([sign for _, sign in owners], [one.text for one in letters])
+        known = {a + i: letters[b + i] for a, b, n in pairs.as_matching_blocks() for i in range(n)}
+        if 2 * len(known) < len(owners):
             raise self.failure("lost track of the words")
-        parts = [(n, *letter[1:]) for (n, _), letter in zip(owners, letters, strict=True)]
+        places = [0, *(place + side for place in known for side in (1e-9, 1 - 1e-9)), len(owners)]
+        times = [0, *(time for one in known.values() for time in one[1:]), letters[-1].end]
+        edges = np.interp(np.arange(len(owners) + 1), places, times)
+        parts = [
+            (n, *(known[i][1:] if i in known else (edges[i], edges[i + 1])))
+            for i, (n, _) in enumerate(owners)
+        ]
         return self.token_times(sentence, parts)
 
 
