@@ -25,8 +25,9 @@ _GAP_RANK = 0.3  # a loud frame in a gap costs as much as this quantile of its d
 _BAND, _COARSER = 2000, 4  # template frames searched at once, and how a longer one is thinned
 _DECOYS, _SHUFFLED, _PIECE = 12, 10, 800  # their number, and frames in a chunk and in one test
 # Noise hides the evidence, and to refuse for that would lose the quiet emotions first.
-_MIN_LEADS = {15: 0.15, 35: 0.21}  # by the dB from the floor to the peaks
-_TELLING = 80  # frames of words; fewer sounds fit their own shuffles too well to be held to it
+_LEAD_BY_DB = (15, 30), (0.13, 0.2)  # the least that is needed, by the peaks' height over the floor
+# A short sentence fits by luck more often, but one word is too like its own shuffles to be judged.
+_SHARE_BY_FRAMES = (0, 80, 150, 250), (0, 1.2, 1.2, 1)
 MAX_UNEXPLAINED = 0.35  # share of the loud frames that lie outside the words
 MAX_ASIDE = 250  # loud frames outside the words that may be laughter or sobs
 
@@ -70,8 +71,7 @@ def align_to_rendering(samples: np.ndarray, rendering: np.ndarray, spans: np.nda
     loud = recording.quiet == 0
     outside = np.sum(loud & (states[path] < 0))
     unexplained = outside > max(MAX_UNEXPLAINED * loud.sum(), MAX_ASIDE)
-    needed = np.interp(span, list(_MIN_LEADS), list(_MIN_LEADS.values()))
-    needed *= min(1, np.diff(spans).sum() / _TELLING)
+    needed = np.interp(span, *_LEAD_BY_DB) * np.interp(np.diff(spans).sum(), *_SHARE_BY_FRAMES)
     return Alignment(np.column_stack(edges) / FRAME_RATE, lead, float(needed), unexplained)
 
 
