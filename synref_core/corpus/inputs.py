@@ -39,7 +39,7 @@ def open_source(
     if isinstance(source, pd.DataFrame) and {"id", "path", "words"} <= set(source):
         return _corpus_of(source, language)
     if is_manifest(source):
-        return read_manifest(source, speakers=speakers, language=language)  # type: ignore[arg-type]
+        return read_manifest(source, speakers=speakers, language=language)
     return screen(recordings(source, language=language))
 
 

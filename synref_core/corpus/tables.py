@@ -103,8 +103,9 @@ def read_grid(path: Path) -> pd.DataFrame:
         widths = Counter(len(row) for row, count in zip(cells, filled, strict=True) if count > 1)
         for width, lines_alike in widths.most_common(1):
             most = max(n for row, n in zip(cells, filled, strict=True) if len(row) == width)
-            # A header has a name for each column, but for an index.
-            first = next(at for at, count in enumerate(filled) if count >= max(2, most - 1))
+            # A header names each column but an index. One with gaps names groups of columns.
+            full = [at for at, count in enumerate(filled) if count >= max(2, most - 1)]
+            first = next((at for at in full[:2] if all(cells[at][1 : filled[at]])), full[0])
             # Text and decimals hold commas, so those are the last guess.
             found.append((lines_alike, delimiter != ",", width, first, delimiter))
     if not found:
@@ -170,6 +171,7 @@ def to_seconds(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
 def to_labels(cells: pd.Series) -> pd.Series:
     """Give each class one spelling: `very sad` for `Very  Sad.`, `2` for `2.0`, "" for `NA`."""
     labels = cells.map(column_name).astype(str).str.replace(r"(?<=\w)\.$", "", regex=True)
+    labels = labels.str.replace(r"^'(?=[=@+-])", "", regex=True)  # as `csv_bytes` guards them
     labels = labels.str.replace(r"^(-?\d+),(\d+)$", r"\1.\2", regex=True)
     labels = labels.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
     return labels.mask(labels.isin(_MISSING), "")
@@ -248,7 +250,7 @@ def _lacking(source: Path | str, names: list[str], required: Collection[str]) ->
     return SynrefError(f"{source} has no column {lacking}.{found}")
 
 
-_FORMULA = re.compile(r"\s*[=@]|[\t\r]|\s*[+-](?![\d.,\s\[\]+%-]*$)")
+_FORMULA = re.compile(r"\s*[=@]|[\t\r]|\s*[+-](?![\d.,\s\[\]+%-]*$|[\d.,]+[eE][+-]?\d+$)")
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

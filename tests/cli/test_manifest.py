@@ -108,6 +108,7 @@ def test_crema_d_as_published_takes_one_command(tree):
         "Speaker ID,mood\n  A,sad\nb,glad\nb,glad",
         "code,mood\n1.0,sad\n2.0,glad",
         "speaker,n,mood\na,1,sad\na,2,mad\nb,1,mad\nb,2,glad",
+        "Clip,,Judged\nfile,n,mood\na_01,1,sad\nb_02,2,glad",
         "a_01\tsad\nb_02\tglad",
     ],
 )
@@ -156,7 +157,7 @@ def test_a_table_of_segments_gives_a_row_for_each(tree):
 
 @pytest.mark.parametrize("out", ["m.csv", "corpus/m.csv", "new/deep/m.csv", "link/m.csv"])
 def test_paths_work_from_wherever_the_manifest_is(tree, synref, monkeypatch, out):
-    tree(t='speaker,text\n3,"=1+1, ""so"""')
+    tree(t='speaker,text,mood,shift\n3,"=1+1, ""so""",-ve,-1e-05')
     shutil.copy(CLIP, "corpus/-x_03.flac")
     Path("far/away").mkdir(parents=True)
     Path("link").symlink_to("far/away")
@@ -167,7 +168,8 @@ def test_paths_work_from_wherever_the_manifest_is(tree, synref, monkeypatch, out
     written = Path(out).absolute()
     monkeypatch.chdir("far")
     assert "'=1+1" in written.read_text()
-    assert list(read_manifest(written).table["speaker"]) == ["03"]
+    row = read_manifest(written).table.loc[0, ["speaker", "mood", "shift"]]
+    assert list(row) == ["03", "-ve", "-1e-05"]
 
 
 @pytest.mark.parametrize(

@@ -198,3 +198,21 @@ def test_features_have_ratings_as_numbers_and_codes_as_text():
     cells = {"a": ["2.5", ""], "likert": ["1", "5"], "take": ["03", "4"], "emotion": ["1", "2"]}
     expected = pd.DataFrame(cells | {"a": [2.5, np.nan], "likert": [1, 5]})
     pd.testing.assert_frame_equal(with_numbers(pd.DataFrame(cells)), expected)
+
+
+def test_alpha_changes_the_whitened_features_and_is_checked():
+    table = synref.read_manifest(CLIPS[0].with_name("manifest.csv")).table[:1]
+    options = {"blocks": "whitening", "voices": "espeak:Male1,espeak:Male2", "warp": "frames"}
+    default, stated, other = (
+        synref.Features(alpha=alpha, **options).transform(table) for alpha in (None, 0.9, 0.2)
+    )
+    assert np.array_equal(default, stated) and not np.allclose(default, other)
+    with pytest.raises(SynrefError, match="`alpha` is 2"):
+        synref.Features(alpha=2).transform(table)
+    with pytest.raises(SynrefError, match="applies only"):
+        synref.Features("baseline", alpha=0.5).transform(table)
+
+
+def test_arrays_keep_their_order_past_nine():
+    arrays = [(SPEECH[start:], RATE) for start in range(11)]
+    assert list(synref.recordings(arrays).table["row"]) == list(range(1, 12))
