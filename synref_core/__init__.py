@@ -13,7 +13,7 @@ _HOMES = {
     "make_manifest": "corpus.folder",
     "recordings": "corpus.inputs",
     "check_corpus": "systems.check",
-    "transcribe": "corpus.transcribe",
+    "transcribe": "corpus.inputs",
     "contrast_recording": "systems.contrast",
     "extract_features": "systems.transformers",
     "evaluate": "systems.scoring",

@@ -67,7 +67,8 @@ def as_file(recording: Any, name: str) -> Path:
 
 
 def _is_rate(thing: Any) -> bool:
-    return isinstance(thing, Real)
+    is_scalar = isinstance(thing, np.ndarray) and thing.ndim == 0  # as an .npz file holds it
+    return isinstance(thing.item() if is_scalar else thing, Real)
 
 
 def _frames(given: Any, name: str) -> np.ndarray:

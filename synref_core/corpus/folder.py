@@ -70,9 +70,9 @@ def survey(
     """`make_manifest`'s table, and the lines that say what was found and what did not match."""
     if out is not None and os.path.lexists(Path(out).expanduser()):
         raise SynrefError(f"{out} exists, and is not replaced. Remove it, or choose another name.")
-    root = Path(folder).expanduser().resolve()
-    if not root.is_dir():
+    if not isinstance(folder, str | Path) or not Path(folder).expanduser().is_dir():
         raise SynrefError(f"{folder} is not a folder.")
+    root = Path(folder).expanduser().resolve()
     patterns = [NamePattern(text) for text in _several(pattern, str)]
     edits = _Edits(rename or {}, where or {})
     tables = dict(_read(one, root, n) for n, one in enumerate(_several(join, Table), 1))
@@ -239,7 +239,7 @@ def _read(given: Table, root: Path, number: int) -> tuple[str, dict[Path, pd.Dat
         cells = frame_cells(given, ()).drop(columns=SURPLUS)
         grid = pd.DataFrame([list(cells), *cells.to_numpy().tolist()], dtype=str)
         return f"{DATAFRAME} {number}", {Path("table"): grid}
-    name = Path(given).expanduser()
+    name = Path(str(given)).expanduser()
     for start in (Path(), root):
         paths = [start / name] if (start / name).exists() else []
         paths = paths or [start / one for one in sorted(glob.glob(str(name), root_dir=start))]  # noqa: PTH207

@@ -18,7 +18,8 @@ from synref_core.corpus.manifest import MANIFEST_HINT, is_audio_file, number_cop
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra
 from synref_core.corpus.screening import Screened, require_speech, screen, sentences
 from synref_core.corpus.tables import column_name
-from synref_core.corpus.transcribe import lacks_text, transcribe
+from synref_core.corpus.transcribe import lacks_text
+from synref_core.corpus.transcribe import transcribe as transcribe_table
 from synref_core.corpus.utterance import Corpus, Utterance, exclusions, make_table, map_utterances
 from synref_core.corpus.wrong_language import wrong_languages
 from synref_core.errors import SynrefError
@@ -187,12 +188,25 @@ def with_text(corpus: Corpus, recogniser: str, otherwise: str = "") -> Corpus:
     corpus = in_right_languages(in_known_languages(corpus))
     lacking = lacks_text(corpus.table)
     if has_neural_extra() or not lacking.any():
-        return replace(corpus, table=transcribe(corpus.table, recogniser))
+        return replace(corpus, table=transcribe_table(corpus.table, recogniser))
     cure = f"Give the text, or {INSTALL}{otherwise and ', or '}{otherwise}"
     if lacking.all():
         raise SynrefError(f"There is no transcript for the voices to say. {cure}.")
     corpus = replace(corpus, table=corpus.table.assign(recognised=False))
     return leave_out(corpus, lacking, "text", f"no transcript. {cure}")
+
+
+def transcribe(
+    table: Source, model: str = defaults.RECOGNISER, language: str | None = None
+) -> pd.DataFrame:
+    """A corpus's table with its missing `text` filled in by Whisper, and marked `recognised`."""
+    if isinstance(table, pd.DataFrame) and "words" in table and "path" in table:
+        return transcribe_table(with_language(table, language), model)
+    corpus = in_known_languages(to_predict(table, language, speakers=True))
+    require_enough(corpus, 1)
+    report_excluded(corpus)
+    rows = corpus.table.sort_values("row") if "row" in corpus.table else corpus.table
+    return transcribe_table(rows, model)
 
 
 def recognised(table: pd.DataFrame) -> pd.Series:

@@ -147,6 +147,8 @@ def extract_features(
     `channel`; blocks that use references add `text` and `recognised`. Ratings are numbers, on
     their own scale. A table's rows are sorted by file, and a list's stay in their order.
     """
+    if unknown := set(options) - set(Features().get_params()):
+        raise SynrefError(f"There is no option `{min(unknown)}`.")
     features = Features(**options)
     names = features.get_feature_names_out()
     is_table = isinstance(corpus, Corpus) or inputs.is_manifest(corpus)

@@ -1,5 +1,6 @@
 """`synref manifest`, on trees named as public corpora are. Only evaluation needs real audio."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -60,6 +61,14 @@ def rows(table):
 )
 def test_fields_are_read_as_written(tree, name, pattern, fields):
     assert rows(make_manifest(tree(name), pattern)) == [fields]
+
+
+def test_the_manuals_patterns():
+    page = (PROJECT / "docs/manifests.md").read_text("utf-8")
+    examples = re.findall(r"\| `(\S+\.wav)` \| `(.*)` \|", page)
+    found = [NamePattern(pattern).read("/corpus", name) for name, pattern in examples]
+    assert [one["speaker"] for one in found] == ["03", "12", "OAF", "DC", "0011"]
+    assert [one["emotion"] for one in found] == ["F", "06", "angry", "sa", "Angry"]
 
 
 @given(st.lists(st.text("aZ09ż.+(", min_size=1, max_size=4), min_size=1, max_size=5), st.data())

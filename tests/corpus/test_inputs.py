@@ -43,6 +43,7 @@ def test_an_array_from_any_reader_gives_the_samples_of_its_file(tmp_path, subtyp
     forms = [
         (samples, rate),
         [samples.T, float(rate)],
+        (samples, np.array(rate)),
         wavfile.read(path),
         soundfile.read(path, dtype="float32", always_2d=True),
         {"array": samples, "sampling_rate": rate},
@@ -216,3 +217,8 @@ def test_alpha_changes_the_whitened_features_and_is_checked():
 def test_arrays_keep_their_order_past_nine():
     arrays = [(SPEECH[start:], RATE) for start in range(11)]
     assert list(synref.recordings(arrays).table["row"]) == list(range(1, 12))
+
+
+def test_transcribe_takes_a_manifest_and_keeps_its_order(manifest):
+    table = synref.transcribe(manifest("file,text", "b.flac,one", "a.flac,two"))
+    assert list(table["text"]) == ["one", "two"] and not table["recognised"].any()
