@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import algorithms, commands, extraction, nkululeko
+from benchmarks import algorithms, commands, extraction, nkululeko, timeline
 from synref_core.report.tables import table_markdown
 
 BENCHMARKS = {
@@ -21,6 +21,8 @@ BENCHMARKS = {
         commands.one_recording,
         commands.corpora,
         commands.tenfold,
+        timeline.hour,
+        timeline.agreement,
     )
 }
 

@@ -20,6 +20,7 @@ _HOMES = {
     "train": "systems.tasks",
     "predict": "systems.tasks",
     "load_model": "systems.model",
+    "timeline": "systems.timeline",
     "Features": "systems.transformers",
     "ProsodyFrames": "systems.transformers",
     "Supervector": "supervectors.mixture",
