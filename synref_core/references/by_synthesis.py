@@ -27,7 +27,7 @@ _DECOYS, _SHUFFLED, _PIECE = 12, 10, 800  # their number, and frames in a chunk 
 # Noise hides the evidence, and to refuse for that would lose the quiet emotions first.
 _LEAD_BY_DB = (15, 30), (0.13, 0.2)  # the least that is needed, by the peaks' height over the floor
 # A short sentence fits by luck more often, but one word is too like its own shuffles to be judged.
-_SHARE_BY_FRAMES = (0, 80, 150, 250), (0, 1.2, 1.2, 1)
+_SHARE_BY_FRAMES = (0, 80, 150, 250), (0, 1.15, 1.15, 1)
 MAX_UNEXPLAINED = 0.35  # share of the loud frames that lie outside the words
 MAX_ASIDE = 250  # loud frames outside the words that may be laughter or sobs
 

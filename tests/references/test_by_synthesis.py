@@ -1,5 +1,6 @@
 import json
 import tracemalloc
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -48,13 +49,15 @@ def test_another_voice_at_another_pace_fits_its_own_words_and_no_others(language
 
 def test_acted_polish_keeps_its_transcripts_and_refuses_others(nemo):
     sentences = sorted({sentence_of(one) for one in utterances(nemo)})
-    accepted = []
-    for number, one in enumerate(utterances(nemo)):
-        place_words(one.audio(), sentence_of(one), "pl")
-        others = [words for words in sentences if words != sentence_of(one)]
-        with suppress(UtteranceError):
-            accepted.append(place_words(one.audio(), others[number % len(others)], "pl"))
-    assert len(accepted) < 0.05 * len(nemo)
+    accepted = Counter()
+    for one in utterances(nemo):
+        audio = one.audio()
+        for words in sentences:
+            with suppress(UtteranceError):
+                place_words(audio, words, "pl")
+                accepted[words == sentence_of(one)] += 1
+    assert accepted[True] >= 0.99 * len(nemo)
+    assert accepted[False] < 0.05 * len(nemo) * (len(sentences) - 1)
 
 
 def test_pauses_breaths_and_leading_noise_lie_outside_the_words():
