@@ -136,3 +136,11 @@ def test_the_page_plays_the_errors_on_a_phone_and_keeps_text_as_text(synref, hum
         assert "007-0.wav" in worst.inner_text() and page.locator("i").count() == 0
         worst.locator("audio").click(position={"x": 20, "y": 19})
         page.wait_for_function("document.querySelector('audio').currentTime > 0.3")
+
+
+def test_what_synref_features_writes_gives_only_its_features(synref, hums, manifest):
+    path = manifest(marked(hums, np.arange(24) % 5), "file,speaker,pitch,take")
+    assert synref("features", path, "--blocks=baseline", "--out=f.parquet", "--jobs=1").status == 0
+    options = "--label=pitch", "--features=f.parquet", "--folds=2", "--draws=1", "--json"
+    result = result_of(synref("evaluate", manifest(hums), *options))
+    assert "Not used: speaker, pitch, take" in result["warnings"][-1] and result["uar"] > 90

@@ -44,7 +44,7 @@ def test_an_estimator_predicts_as_it_does_in_scikit_learn_and_groups_are_scored_
     assert made["predicted"].tolist() == expected.tolist()
     assert made.filter(like="p:").sum(axis=1).to_numpy() == pytest.approx(1)
     groups = result.to_dict()["groups"]
-    assert list(groups) == ["sentence", "sex", "speaker"]
+    assert list(groups) == ["text", "sex", "speaker"]
     for column in ("sex", "speaker"):
         for name, rows in made.groupby(TABLE[column]):
             recall = 100 * balanced_accuracy_score(rows["truth"], rows["predicted"])
@@ -139,6 +139,7 @@ def test_no_label_or_speaker_gets_in_as_a_feature():
         "speaker_id": ratings,
         "cross": CROSS + random.random(len(TABLE)),
         "k": 7 * CROSS,
+        "counter": range(1, 1 + len(TABLE)),
         "who": TABLE["speaker"].map(ord),
         "is f": 1 * (TABLE["sex"] == "female"),
         "note": "fine",

@@ -71,7 +71,7 @@ def evaluate(
     sides = given_sides(corpus, other, split, label, numeric, enrol=normalise == "neutral")
     corpus = sides.corpus
     held_out = _held_out(corpus.table, hold_out, label)
-    by = _groups(corpus.table, by)
+    groups = _groups(corpus.table, by)
 
     for one in systems.values():
         corpus = one.measure(corpus, label)
@@ -104,7 +104,7 @@ def evaluate(
             table=tested,
             draws=[made, *others],
             sentences_held_out=held_out_score,
-            by=by,
+            by=groups,
             unshared_classes=sides.unshared_classes,
             excluded=inputs.after(found.corpus, table, sides.unused).excluded,
             warnings=[*sides.notes, *notes, *_cautions(tested, sides, protocol), *one.notes],
@@ -125,11 +125,10 @@ def _held_out(table: pd.DataFrame, names: Any, label: str) -> list[str]:
     return columns
 
 
-def _groups(table: pd.DataFrame, names: Any) -> list[str]:
+def _groups(table: pd.DataFrame, names: Any) -> dict[str, str]:
     tested = table[table[SIDE] != "train"] if SIDE in table else table
     sex = ["sex"] if "sex" in table and has_label(tested["sex"]).any() else []
-    asked = [group_column(table, name) for name in names_in(names)]
-    return list(dict.fromkeys([*asked, *sex, "speaker"]))
+    return {name.lower(): group_column(table, name) for name in [*names_in(names), *sex, "speaker"]}
 
 
 def _require_training(protocol: Protocol) -> None:

@@ -34,7 +34,8 @@ _METADATA = (
     "file|start|end|channel|speaker|spk|spkr|actor|subject|session|text|sentence|recognised|id|row|"
     "index|emotion|emo|labels?|class|target|arousal|valence|dominance|sex|gender|age|fold|split"
 )
-_CODED = r"([ _.-]?(id|idx|index|code|num|number|label|class|enc|encoded|mean|avg|rating|x|y))?"
+_CODED = r"([ _.-]?(id|idx|index|code|num|number|label|class|enc|encoded|x|y))?"
+_AVERAGED = r"[ _.-]?(mean|avg|rating|score)"  # after a label, but `intensity_mean` is a feature
 _OUR_BLOCKS = tuple(f"{name}:" for name in defaults.BLOCK_NAMES)
 
 
@@ -52,6 +53,7 @@ def join_features(source: FeatureSource, table: pd.DataFrame, label: str) -> Joi
     candidates = given[_not_named_as_metadata(given, table, label)]
     columns = {column: _numbers(cells, name) for column, cells in candidates.items()}
     values = pd.DataFrame({k: v for k, v in columns.items() if v is not None}, given.index)
+    values = values.loc[:, (values.diff().iloc[1:] != 1).any()]  # not the rows' numbers
     values = values.iloc[rows[rows >= 0]].set_axis(ours.index)
     values = values.where(values.abs() < np.finfo(np.float32).max).dropna(axis=1, how="all")
     values = values.loc[:, ~_repeats_metadata(values, ours, label)].set_axis(ours["id"])
@@ -175,7 +177,8 @@ def _not_named_as_metadata(given: pd.DataFrame, table: pd.DataFrame, label: str)
     classes = [one for one in table[label].unique() if isinstance(one, str) and one[:1].isalpha()]
     known = {*classes, *(name.removeprefix("manifest_") for name in table)}
     names = "|".join([_METADATA, *map(re.escape, known)])
-    metadata = re.compile(rf"(manifest_)?({names}){_CODED}|unnamed: \d+")
+    ratings = f"{re.escape(label)}|arousal|valence|dominance"
+    metadata = re.compile(rf"(manifest_)?({names}){_CODED}|({ratings}){_AVERAGED}|unnamed: \d+")
     # `synref features` writes its corpus's columns, which may be another's, before the features.
     first = next((i for i, name in enumerate(given) if name.startswith(_OUR_BLOCKS)), 0)
     return [name for name in given.columns[first:] if not metadata.fullmatch(name)]

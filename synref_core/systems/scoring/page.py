@@ -1,12 +1,14 @@
 """The folder of `synref evaluate --out`: a page, and its tables as CSV and LaTeX."""
 
 import io
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import soundfile
+from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
 from synref_core import __version__
@@ -14,15 +16,16 @@ from synref_core.corpus.audio import SAMPLE_RATE
 from synref_core.corpus.tables import csv_bytes
 from synref_core.corpus.utterance import utterances
 from synref_core.pages import data_uri, templates
-from synref_core.report.tables import as_numbers, as_text, table_cells, table_html, table_latex
+from synref_core.report.tables import as_numbers, table_cells, table_html, table_latex
 from synref_core.systems.outputs import require_free, save_results
-from synref_core.systems.scoring.results import Comparison, Evaluation
+from synref_core.systems.scoring.results import Comparison, Evaluation, for_people
 
 _TABLES = ("scores", "differences", "groups", "confusion")
 _FILES = [f"{name}.{kind}" for name in _TABLES for kind in ("csv", "tex")] + ["predictions.csv"]
 _ERRORS = 10  # of each system
 _LONGEST = 20  # seconds of each
 _DOTS = 2000
+_LISTED = 200  # rows that were left out
 
 
 def require_folder(folder: str | Path) -> None:
@@ -35,8 +38,8 @@ def save_report(result: Evaluation | Comparison, folder: str | Path) -> Path:
     first = compared.first
     files, shown = {"predictions.csv": csv_bytes(result.predictions)}, {}
     for name, tables in _tables(compared).items():
-        cells = [table_cells(title, as_text(one, first.digits)) for title, one in tables.items()]
-        shown[name] = [table_html(**one) for one in cells]
+        cells = [table_cells(title, for_people(one, first.digits)) for title, one in tables.items()]
+        shown[name] = [_unbroken(table_html(**one)) for one in cells]
         if tables:
             files[f"{name}.csv"] = csv_bytes(_for_programs(name, compared, tables))
             files[f"{name}.tex"] = "\n".join(table_latex(**one) for one in cells).encode()
@@ -48,11 +51,18 @@ def save_report(result: Evaluation | Comparison, folder: str | Path) -> Path:
         warnings=compared.warnings,
         tables=shown,
         systems=[_closer_look(one) for one in compared.systems.values()],
+        excluded=first.excluded.head(_LISTED).to_dict("records"),
+        n_excluded=len(first.excluded),
         files=sorted(files),
         longest=_LONGEST,
         version=__version__,
     )
     return save_results(folder, "evaluate", page, files)
+
+
+def _unbroken(table: Markup) -> Markup:
+    """On a narrow screen a cell may break before its interval, but not within it."""
+    return Markup(re.sub(r"(?<=\d,) (?=[-\d.]+\])", "\N{NO-BREAK SPACE}", table))
 
 
 def _tables(compared: Comparison) -> dict[str, dict[str, pd.DataFrame]]:

@@ -36,7 +36,7 @@ class Evaluation:
     table: pd.DataFrame  # the corpus's row for each of those
     draws: list[pd.DataFrame]  # the predictions on each draw of the folds, in the same order
     sentences_held_out: Estimate | None  # where the sentence alone predicts the label
-    by: list[str]  # the columns whose groups are scored
+    by: dict[str, str]  # the columns whose groups are scored, by the names that users know
     unshared_classes: dict[str, list[str]]  # those that only the `training` or `test` side has
     excluded: pd.DataFrame  # file, stage, reason
     warnings: list[str]
@@ -85,7 +85,7 @@ class Evaluation:
     @cached_property
     def groups(self) -> dict[str, pd.DataFrame]:
         """For each column of `by`, its groups' sizes and scores."""
-        return {column: self._scores_by(column) for column in self.by}
+        return {name: self._scores_by(column).rename_axis(name) for name, column in self.by.items()}
 
     @property
     def worst_errors(self) -> pd.DataFrame:
@@ -182,13 +182,14 @@ class Evaluation:
 
     def _scores_by(self, column: str) -> pd.DataFrame:
         names = self.table[column].astype("string").fillna("").replace("", _UNKNOWN)
+        names = names.str.removesuffix(".0") if self.table[column].dtype == float else names
         cells = {
             name: (len(rows), rows.nunique(), self._score_of(rows.index))
             for name, rows in self.table["speaker"].groupby(names)
         }
         table = pd.DataFrame.from_dict(cells, "index", columns=["n", "speakers", self.metric])
         order = np.argsort(pd.to_numeric(table.index, errors="coerce").to_numpy(), kind="stable")
-        return table.iloc[order].rename_axis(column)
+        return table.iloc[order]
 
 
 @dataclass(repr=False)
@@ -275,8 +276,13 @@ def _numbers(name: str, estimate: Estimate) -> dict[str, float | None]:
     return {key: None if np.isnan(value) else value for key, value in values}
 
 
+def for_people(table: pd.DataFrame, digits: int) -> pd.DataFrame:
+    spare = ["speakers"] if table.index.name == "speaker" else []
+    return as_text(table.drop(columns=spare).rename(columns={"uar": "UAR", "ccc": "CCC"}), digits)
+
+
 def _shown(tables: Iterable[pd.DataFrame], digits: int) -> list[str]:
-    return [f"\n{as_text(table, digits).to_string(index=False)}" for table in tables]
+    return [f"\n{for_people(table, digits).to_string(index=False)}" for table in tables]
 
 
 def _fill(text: str) -> str:

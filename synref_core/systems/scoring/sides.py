@@ -10,6 +10,7 @@ from synref_core.corpus import inputs
 from synref_core.corpus.copies import landmarks, near_copies
 from synref_core.corpus.screening import Screened
 from synref_core.corpus.speakers import speaker_key
+from synref_core.corpus.tables import column_name
 from synref_core.corpus.utterance import Corpus, Utterance, exclusions, map_utterances, utterances
 from synref_core.errors import SynrefError
 from synref_core.evaluation.splitters import NO_SPLIT, split_column, split_roles
@@ -109,7 +110,8 @@ def _two_corpora(
         table = corpus.table.assign(**{SIDE: side, "_trains": side == "train"})
         try:
             table[label] = table[inputs.find_label(corpus.table, label)]
-            column = split_column(corpus.table, asked)
+            lacks = side == "test" and asked and column_name(asked) not in (NO_SPLIT, *table)
+            column = split_column(corpus.table, None if lacks else asked)
         except SynrefError as error:
             raise SynrefError(f"In the {side} corpus: {error}") from error
         if column and (own := split_roles(table[column]) == side).any():
