@@ -100,7 +100,7 @@ COMMANDS = {
         option(
             "--draws",
             "N",
-            "how often the folds are dealt, for the interval (default: 2 to 5, by the size)",
+            "how often the folds are dealt, for the interval (default: 2 to 5, by the cost)",
             type=whole_number(1),
         ),
         *TUNING,

@@ -60,7 +60,11 @@ class Estimate:
         total = sum(variance for variance, _ in parts)
         if total < 1e-18:
             return 0, parts[0][1]
-        return np.sqrt(total), total**2 / sum(variance**2 / freedom for variance, freedom in parts)
+        freedom = total**2 / sum(variance**2 / freedom for variance, freedom in parts)
+        if "draw" in variances and "speaker and draw" not in variances:
+            # From `first_of_draws`. Dealing the same speakers again must not narrow an interval.
+            freedom = min(freedom, max(own for _, own in parts[:-1]))
+        return np.sqrt(total), freedom
 
     @property
     def error(self) -> float:

@@ -55,3 +55,9 @@ def test_the_luck_of_the_folds_widens_the_first_draw_and_cancels_where_it_is_sha
     assert found.value == draws[0].value
     assert found.error**2 == pytest.approx(draws[0].error ** 2 + luck.var(ddof=1))
     assert (first_of_draws([one + 1 for one in draws]) - found).error == pytest.approx(0)
+
+
+@pytest.mark.parametrize("luck", [0.01, 0.2, 3])
+def test_further_draws_never_narrow_an_interval(luck):
+    draws = [mean_over_speakers(np.arange(4) + luck * draw, range(4)) for draw in range(5)]
+    assert np.ptp(first_of_draws(draws).interval) > np.ptp(draws[0].interval)

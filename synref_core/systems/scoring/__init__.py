@@ -17,7 +17,13 @@ from synref_core.evaluation.intervals import FEWEST_SPEAKERS
 from synref_core.evaluation.validation import cross_validate, has_label
 from synref_core.systems.scoring.contenders import contenders, names_in
 from synref_core.systems.scoring.page import require_folder, save_report
-from synref_core.systems.scoring.protocol import SENTENCE, Protocol, group_column, with_sentences
+from synref_core.systems.scoring.protocol import (
+    SENTENCE,
+    Protocol,
+    default_draws,
+    group_column,
+    with_sentences,
+)
 from synref_core.systems.scoring.results import Comparison, Evaluation
 from synref_core.systems.scoring.sides import SIDE, Sides, given_sides
 from synref_core.systems.tasks import describe
@@ -83,6 +89,7 @@ def evaluate(
     _require_training(protocol)
     pipelines = {name: one.pipeline(found) for name, one in systems.items()}
 
+    draws = draws or default_draws(len(table), [one.system for one in systems.values()])
     notes, new_sentences = _sentence_check(protocol)
     results = {}
     for name, one in systems.items():
@@ -160,7 +167,7 @@ def _run(
     pipeline: Pipeline,
     blocks: Blocks,
     protocol: Protocol,
-    draws: int | None,
+    draws: int,
     probabilities: bool = False,
 ) -> list[pd.DataFrame]:
     """Each draw's predictions. They name the sentence only if the interval is over those too."""

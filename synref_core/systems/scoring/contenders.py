@@ -77,7 +77,7 @@ class Contender:
 def contenders(system: Any, features: Any) -> dict[str, Contender]:
     """By name. Estimators learn from the `features`, which are otherwise systems themselves."""
     given = _entries(system, split=True)
-    tables = {}
+    tables: dict[str, FeatureSource] = {}
     for name, table in _entries(features):
         name = name or (Path(table).stem if isinstance(table, str | Path) else "features")
         tables[_unused(name, tables)] = table

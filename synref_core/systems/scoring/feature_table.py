@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ from synref_core.corpus.tables import (
 )
 from synref_core.errors import SynrefError
 
-FeatureSource = str | Path | pd.DataFrame
+FeatureSource: TypeAlias = str | Path | pd.DataFrame
 
 _FILE_NAMES = ("file", "filename", "file name", "file_name", "file_id", "path")
 _SUFFIX = re.compile(f"({'|'.join(map(re.escape, AUDIO_SUFFIXES))})$", re.I)

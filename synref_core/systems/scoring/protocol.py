@@ -1,5 +1,6 @@
 """The splitter that the options ask for, how often it is drawn, and what to beware of in it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 
@@ -18,6 +19,7 @@ from synref_core.systems.scoring.sides import SIDE
 SENTENCE = "sentence"
 TELLING = 0.05  # of the way from chance to a perfect score, if the sentence alone gets there
 _DRAWS = {1000: 5, 5000: 3, np.inf: 2}  # by the most utterances; in a large corpus, fits cost most
+_SLOW_TO_FIT = {"baseline", "whitening", "supervector"}  # whose fits cost most at any size
 
 
 @dataclass
@@ -32,7 +34,7 @@ class Protocol:
     @property
     def splitter(self) -> Splitter:
         drawn = SIDE not in self.table
-        first = SpeakerFolds(self.folds, self.seed) if drawn else GivenSplit(SIDE)
+        first: Splitter = SpeakerFolds(self.folds, self.seed) if drawn else GivenSplit(SIDE)
         label = None if self.numeric else self.label
         columns = [name for name in self.held_out if not (drawn and name == "speaker")]
         return reduce(Splitter.__and__, (HeldOut(one, label, self.seed) for one in columns), first)
@@ -41,9 +43,8 @@ class Protocol:
         labels = self.table[self.label].astype(object).fillna("")
         return (splitter or self.splitter).can_train(self.table, labels)
 
-    def further_draws(self, draws: int | None) -> list[Splitter]:
+    def further_draws(self, draws: int) -> list[Splitter]:
         """The splitter with other luck; none if that changes nothing, as in a given split."""
-        draws = draws or next(n for most, n in _DRAWS.items() if len(self.table) <= most)
         first = self.splitter
         others = [first.drawn_again(draw) for draw in range(1, draws)]
         outcomes = {
@@ -79,6 +80,11 @@ class Protocol:
         chance, best = (0, 1) if self.numeric else (100 / made["truth"].nunique(), 100)
         least = max(TELLING * (best - chance), np.nan_to_num(found.error))
         return found if found.value - chance > least else None
+
+
+def default_draws(n_utterances: int, systems: Iterable[str | None]) -> int:
+    size = np.inf if _SLOW_TO_FIT & set(systems) else n_utterances
+    return next(draws for most, draws in _DRAWS.items() if size <= most)
 
 
 def group_column(table: pd.DataFrame, name: str) -> str:
