@@ -144,3 +144,11 @@ def test_what_synref_features_writes_gives_only_its_features(synref, hums, manif
     options = "--label=pitch", "--features=f.parquet", "--folds=2", "--draws=1", "--json"
     result = result_of(synref("evaluate", manifest(hums), *options))
     assert "Not used: speaker, pitch, take" in result["warnings"][-1] and result["uar"] > 90
+
+
+def test_features_that_miss_the_test_side_are_pointed_out(synref, hums, manifest, own):
+    path = manifest(marked(hums, ["train"] * 20 + ["test"] * 4), HEADER)
+    own[:-1].to_csv("own.csv", index=False)
+    assert "could not use 1 of the 2 utterances of 'high'" in synref("evaluate", path, *OWN).out
+    own[:-4].to_csv("own.csv", index=False)
+    assert "on one side of the split was left out" in synref("evaluate", path, *OWN).err

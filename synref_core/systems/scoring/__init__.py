@@ -139,6 +139,9 @@ def _groups(table: pd.DataFrame, names: Any) -> dict[str, str]:
 
 
 def _require_training(protocol: Protocol) -> None:
+    rows = protocol.table[has_label(protocol.table[protocol.label])]
+    if SIDE in rows and rows[SIDE].nunique() < 2:
+        raise SynrefError("Every utterance on one side of the split was left out.")
     if not protocol.can_train():
         apart = " and ".join(["speakers", *(f"values of `{one}`" for one in protocol.held_out)])
         raise SynrefError(
@@ -211,12 +214,11 @@ def _cautions(tested: pd.DataFrame, sides: Sides, protocol: Protocol) -> list[st
         )
     if count := inputs.recognised(tested).sum():
         found.append(f"The text was recognised automatically for {count} of the utterances.")
-    if protocol.numeric:
-        return found
-    offered = inputs.labelled(sides.corpus, protocol.label).table
+    offered = inputs.labelled(sides.corpus, protocol.label, protocol.numeric).table
     offered = offered[offered[SIDE] != "train"] if SIDE in offered else offered
     lost = ~offered["id"].isin(protocol.table["id"])
-    for name, rows in lost.groupby(offered[protocol.label]):
+    parts = [(protocol.label, lost)] if protocol.numeric else lost.groupby(offered[protocol.label])
+    for name, rows in parts:
         if rows.mean() > LOST_SHARE:
             found.append(
                 f"The system could not use {rows.sum()} of the {len(rows)} utterances of {name!r}. "
