@@ -54,10 +54,9 @@ class KernelRegressor(RegressorMixin, BaseEstimator):
         y = np.asarray(y, float)
         if len(set(speakers)) < 2:  # no speaker to hold out, so hold out rows
             speakers = np.arange(len(y))
-        self.centre_, self.range_ = y.mean(), np.array([y.min(), y.max()])
-        targets = (y - self.centre_) / (y.std() or 1)
-        kernel = _linear if self.linear else _kernel
-        ridge = _Ridge(X, targets[:, None], np.ones((len(y), 1)), speakers, kernel)
+        targets = (y - y.mean()) / (y.std() or 1)
+        rows, kernel = (X - X.mean(axis=0), _linear) if self.linear else (X, _kernel)
+        ridge = _Ridge(rows, targets[:, None], np.ones((len(y), 1)), speakers, kernel)
         found = {penalty: ridge.held_out(penalty)[:, 0] for penalty in RATING_PENALTIES}
         spreads = {penalty: values.std() + 1e-6 for penalty, values in found.items()}
         self.penalty_ = max(found, key=lambda one: found[one] @ targets / spreads[one])
@@ -66,6 +65,8 @@ class KernelRegressor(RegressorMixin, BaseEstimator):
         self.landmarks_ = ridge.landmarks
         if self.linear:  # one row then stands for them all
             self.landmarks_, self.weights_ = self.weights_[None] @ self.landmarks_, np.ones(1)
+        self.range_ = np.array([y.min(), y.max()])
+        self.centre_ = y.mean() - np.mean(kernel(X, self.landmarks_) @ self.weights_)
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
