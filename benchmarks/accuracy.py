@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.linear_model import Ridge
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from synref_core.corpus.load import load_corpus
 from synref_core.evaluation.blocks import Blocks, Pick
@@ -22,10 +22,6 @@ from synref_core.settings import load_study
 from synref_core.systems.named import SYSTEMS, Setup, pipeline_for
 
 FOLDS = SpeakerFolds(5, seed=0)
-
-
-def relabelled(blocks: Blocks, **columns: object) -> Blocks:
-    return Blocks(blocks.table.assign(**columns), {name: blocks[name] for name in blocks})
 
 
 def classify(system: str, blocks: Blocks, normalise: str | None, labels: object) -> str:
@@ -43,7 +39,7 @@ def enrolment(system: str, blocks: Blocks, sizes: tuple[int, ...] = (0, 1, 2, 3,
     turn = neutral.groupby("speaker").cumcount().reindex(table.index)
     labels = table["emotion"].mask(turn < max(sizes), "")
     for size in sizes:
-        marked = relabelled(blocks, enrol=turn < size)
+        marked = blocks.with_columns(enrol=turn < size)
         print(
             f"{size} enrolment clips:",
             classify(system, marked, "neutral" if size else None, labels),
@@ -66,7 +62,7 @@ def awkward_speakers(system: str, blocks: Blocks) -> None:
         fitted = fit_system(pipeline, blocks[training], blocks.table["emotion"][training])
         for name, group in groups.items():
             who = (table["speaker"] + " " + group.astype(str)).sort_index()[test].to_numpy()
-            rows = transform(fitted, relabelled(blocks[test], speaker=who))
+            rows = transform(fitted, blocks[test].with_columns(speaker=who))
             made.setdefault(name, np.empty(len(table), object))[test] = fitted[-1].predict(rows)
     for name, predicted in made.items():
         print(
@@ -85,9 +81,11 @@ def ratings(system: str, blocks: Blocks, normalise: str | None = None) -> None:
     for rating in ("arousal", "valence"):
         print(f"{rating}: CCC {ccc(cross_validate(ours, blocks, rating, FOLDS)):.3f}")
         if system == "baseline":
+            # Unclipped, a few wild values in new speech take the ridge's CCC below 0.1.
+            clipped = FunctionTransformer(np.clip, kw_args={"a_min": -3, "a_max": 3})
             ridges = {
-                alpha: make_pipeline(Pick("baseline"), StandardScaler(), Ridge(alpha))
-                for alpha in (1e3, 3e3, 1e4, 3e4)
+                alpha: make_pipeline(Pick("baseline"), StandardScaler(), clipped, Ridge(alpha))
+                for alpha in (1e3, 3e3, 1e4)
             }
             found = cross_validate(ridges, blocks, rating, FOLDS).groupby("system")
             print("  ridge on ComParE:", {alpha: f"{ccc(rows):.3f}" for alpha, rows in found})

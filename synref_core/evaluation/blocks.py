@@ -64,6 +64,10 @@ class Blocks:
         ours, theirs = self[rows >= 0], other[rows[rows >= 0]]
         return self._with(ours.table, ours._stored | theirs._stored)
 
+    def with_columns(self, **columns: Any) -> "Blocks":
+        """The same features, with columns of the table added or replaced."""
+        return self._with(self.table.assign(**columns), self._stored)
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._stored)
 

@@ -26,7 +26,7 @@ from synref_core.systems.card import FORMAT, FORMAT_VERSION, Card
 from synref_core.systems.kernel import KernelClassifier, KernelRegressor
 from synref_core.systems.named import SYSTEMS, pipeline_for
 from synref_core.systems.normaliser import NOT_ENROLLED, enrols
-from synref_core.systems.prediction import admit, require_normalisation, require_voices, setup_for
+from synref_core.systems.prediction import admit, require_normalisation, setup_for
 from synref_core.whitening.selection import TwoStepSelector
 from synref_core.whitening.svm import BalancedSVM
 
@@ -52,10 +52,6 @@ class Model:
     card: Card
     pipeline: Pipeline
     sharpness: np.ndarray | None = None  # which turns scores into probabilities
-
-    @property
-    def needs_text(self) -> bool:
-        return self.card.needs_text
 
     def predict(self, source: inputs.Source, **options: Any) -> pd.Series:
         """The class or rating of each recording, in the order given. `options` are `tabulate`'s."""
@@ -86,7 +82,7 @@ class Model:
         made, excluded = self.apply(corpus.table)
         made = made.iloc[np.argsort(made.get("row", made.index))]
         shown = made[["id", "start", "end", *self._columns()]].rename(columns={"id": "file"})
-        if self.needs_text:
+        if self.card.needs_text:
             shown = shown.assign(text=made["text"], recognised=inputs.recognised(made))
         failed = inputs.after(corpus, made, excluded).excluded
         failed = pd.DataFrame({"file": failed["file"], "problem": failed["reason"]})
@@ -124,10 +120,6 @@ class Model:
         made = [self._score(blocks, speakers) for blocks in batches(scored)]
         nothing = table[:0].assign(**dict.fromkeys(self._columns(), np.nan))
         return pd.concat(made or [nothing], ignore_index=True), exclusions(sorted(failed))
-
-    def require_voices(self, languages: tuple[str, ...] = ()) -> None:
-        """Stop if one of the model's voices is missing, and warn of any that has changed."""
-        require_voices(self.card, languages)
 
     def save(self, path: str | Path) -> None:
         """Write the model. The same model always gives the same bytes."""

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, ValidationError
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline, make_pipeline
 
@@ -14,6 +14,7 @@ from synref_core import defaults
 from synref_core.cache import Arrays
 from synref_core.corpus.utterance import Utterance, languages_of, map_utterances
 from synref_core.defaults import FULL_BLOCKS
+from synref_core.errors import SynrefError
 from synref_core.evaluation.blocks import Blocks, Pick
 from synref_core.references.family import prepare
 from synref_core.references.voices import Voice, family
@@ -46,6 +47,16 @@ class Setup(Section):
     svm_c: float | None = Field(default=None, gt=0)
     mixtures: int | None = Field(default=None, ge=1, le=1024)
     relevance: float | None = Field(default=None, gt=0)
+
+
+def checked_setup(**given: Any) -> Setup:
+    try:
+        return Setup(**given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        if fault["type"] == "extra_forbidden":
+            raise SynrefError(f"There is no option `{fault['loc'][0]}`.") from None
+        raise SynrefError(f"`{fault['loc'][0]}` is {fault['input']!r}. {fault['msg']}.") from None
 
 
 @dataclass(frozen=True)

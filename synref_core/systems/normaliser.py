@@ -20,19 +20,17 @@ NOT_ENROLLED = "enrolment", "its speaker has no usable recording that is marked 
 
 _RATING_BANDS = 5  # which stand for classes
 _PRIOR_CLIPS = 10  # a speaker's spread is drawn toward the usual one as if by this many clips
-_ENROL = ("enrol", "enroll", "enrolment", "enrollment")
-_YES = ("true", "t", "yes", "y", "x", "1", "1.0", *_ENROL)
+_YES = ("true", "t", "yes", "y", "x", "1", "1.0", "enrol", "enroll")
 _NO = ("false", "f", "no", "n", "0", "0.0", "")
 
 
 def enrols(table: pd.DataFrame) -> np.ndarray:
     """Which rows are marked in the column `enrol`."""
-    column = next((name for name in _ENROL if name in table), None)
-    if column is None:
+    if "enrol" not in table:
         return np.zeros(len(table), bool)
-    cells = table[column].astype("string").fillna("").str.strip().str.lower()
+    cells = table["enrol"].astype("string").fillna("").str.strip().str.lower()
     if unknown := sorted(set(cells) - {*_YES, *_NO}):
-        raise SynrefError(f"The column `{column}` holds {unknown[0]!r}. Write true or false.")
+        raise SynrefError(f"The column `enrol` holds {unknown[0]!r}. Write true or false.")
     return cells.isin(_YES).to_numpy(bool)
 
 
@@ -137,8 +135,8 @@ class SpeakerNormaliser(TransformerMixin, BaseEstimator):
         rows = self._rows(X)
         names, who = np.unique(speakers[known], return_inverse=True)
         codes, values = _classes(y[known]), _summaries(rows[known])
-        sample = np.ma.masked_invalid(values[:: -(-len(values) // 600)])
-        sample = np.sort(sample.filled(sample.mean(axis=0).filled(0)), axis=0)
+        finite = np.ma.masked_invalid(values[:: -(-len(values) // 600)])
+        sample = np.sort(finite.filled(finite.mean(axis=0).filled(0)), axis=0)
         limits = sample[[len(sample) // 200, -1 - len(sample) // 200]]
         sample = sample.clip(*limits)
         standard = limits, sample.mean(axis=0), np.where(np.ptp(limits, axis=0), sample.std(0), 1)

@@ -19,6 +19,7 @@ from synref_core.systems.normaliser import FEW_CLIPS, only_enrolled
 
 SHORT = 15  # seconds: a clip of this length is one utterance, whatever a model has heard
 LONGEST_UNKNOWN = 30  # seconds, taken for the training clips of a model that does not record them
+_TIMELINE = "`synref timeline MODEL AUDIO --out DIR` follows a long recording over time."
 
 
 def require_normalisation(card: Card, normalise: str | None) -> None:
@@ -38,7 +39,7 @@ def longest_utterance(card: Card) -> float:
 
 def admit(card: Card, corpus: Corpus, recogniser: str) -> Corpus:
     """The rows that the model can take, with their language and, if it needs that, their text."""
-    _note_long(card, corpus.table)
+    _note_long(card, corpus)
     corpus = _with_language(card, corpus)
     if card.needs_text:
         corpus = inputs.in_known_languages(corpus)
@@ -110,16 +111,17 @@ def _note_new_languages(card: Card, languages: Sequence[str]) -> None:
         )
 
 
-def _note_long(card: Card, table: pd.DataFrame) -> None:
-    seconds = seconds_of(table)
+def _note_long(card: Card, corpus: Corpus) -> None:
+    table, seconds = corpus.table, seconds_of(corpus.table)
     if (long := seconds > longest_utterance(card)).any():
         others = f" ({long.sum() - 1} more are long too)" if long.sum() > 1 else ""
         heard = f"at most {card.seconds[1]:.1f} s" if card.seconds else "single utterances"
         note(
             f"{table['id'].iloc[seconds.argmax()]} lasts {seconds.max():.0f} s{others}, and the "
-            f"model was trained on clips of {heard}. One answer for all of it says little: "
-            "`synref timeline MODEL AUDIO --out DIR` gives one for each stretch of speech."
+            f"model was trained on clips of {heard}. One answer says little of it. {_TIMELINE}"
         )
+    elif corpus.excluded["reason"].astype(str).str.startswith("too long").any():
+        note(_TIMELINE)
 
 
 def _note_speakers(table: pd.DataFrame) -> None:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import ValidationError
 from sklearn.pipeline import Pipeline
 
 from synref_core import defaults
@@ -21,7 +20,7 @@ from synref_core.evaluation.validation import calibrate, fit_system, has_label
 from synref_core.references.voices import family
 from synref_core.systems.card import Card
 from synref_core.systems.model import Model, load_model
-from synref_core.systems.named import SYSTEMS, Setup, parameters_of, pipeline_for
+from synref_core.systems.named import SYSTEMS, Setup, checked_setup, parameters_of, pipeline_for
 from synref_core.systems.normaliser import enrols, only_enrolled
 from synref_core.systems.prediction import note, seconds_of
 
@@ -43,10 +42,6 @@ class Described:
     @property
     def numeric(self) -> bool:
         return pd.api.types.is_float_dtype(self.labels)
-
-    @property
-    def blocks(self) -> Blocks:
-        return next(iter(self.features.values()))
 
     def pipeline(self, system: str | Pipeline) -> Pipeline:
         return pipeline_for(system, self.setup, self.numeric)
@@ -129,7 +124,9 @@ def describe(
     names = [systems] if isinstance(systems, str) else list(systems)
     if unknown := [name for name in names if name not in SYSTEMS]:
         raise SynrefError(f"No system {unknown[0]}; there are {', '.join(SYSTEMS)}.")
-    setup = _setup(warp=inputs.known_warp(warp), encoder=encoder, normalise=normalise, **method)
+    setup = checked_setup(
+        warp=inputs.known_warp(warp), encoder=encoder, normalise=normalise, **method
+    )
     corpus = inputs.open_source(source, language)
     column = find_label(corpus.table, label)
     inputs.require_enough(corpus, 1)
@@ -170,16 +167,6 @@ def describe(
 
 
 _WITHOUT_TEXT = "use `--system acoustic`, which like baseline or supervector needs none"
-
-
-def _setup(**given: Any) -> Setup:
-    try:
-        return Setup(**given)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        if fault["type"] == "extra_forbidden":
-            raise SynrefError(f"There is no option `{fault['loc'][0]}`.") from None
-        raise SynrefError(f"`{fault['loc'][0]}` is {fault['input']!r}. {fault['msg']}.") from None
 
 
 def _require_used(method: dict[str, Any], names: Sequence[str], numeric: bool) -> None:

@@ -16,8 +16,7 @@ from synref_core.corpus.utterance import Corpus, languages_of, make_table
 from synref_core.errors import SynrefError
 from synref_core.evaluation.blocks import Pick
 from synref_core.supervectors.prosody import prosody_blocks, supervector_frames
-from synref_core.systems.named import default_method
-from synref_core.systems.tasks import _setup as checked_setup
+from synref_core.systems.named import checked_setup, default_method
 from synref_core.whitening.features import baseline_blocks, corpus_features, feature_names
 
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy.special import softmax
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -67,7 +68,9 @@ def test_a_class_that_was_never_learnt_has_no_probability():
 def test_ratings_are_ridge_stretched_to_their_own_spread(linear):
     y = 50 + 20 * (X[:, 0] + np.random.default_rng(2).normal(0, 0.3, N))
     ours = KernelRegressor(linear).fit(X[:600], y[:600], TABLE["speaker"][:600])
-    theirs = KernelRidge(ours.penalty_, kernel="linear" if linear else "rbf", gamma=GAMMA)
+    theirs = (
+        Ridge(ours.penalty_) if linear else KernelRidge(ours.penalty_, kernel="rbf", gamma=GAMMA)
+    )
     theirs.fit(X[:600], y[:600] - y[:600].mean())
     assert np.corrcoef(ours.predict(X[600:]), theirs.predict(X[600:]))[0, 1] > 0.999
 

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 from synref_core.errors import MissingVoiceError, SynrefError
 from synref_core.systems.model import load_model
+from synref_core.systems.prediction import require_voices
 from synref_core.systems.tasks import predict
 
 SAVED = Path(__file__).with_name("format-1")
@@ -103,8 +104,7 @@ def test_damage_is_refused_or_harmless(tmp_path_factory, place, bits, truncate):
 def test_a_missing_voice_stops_and_a_changed_one_warns(tmp_path, capsys):
     source = SAVED / "whitening.synref"
     with pytest.raises(MissingVoiceError, match=r"trained with.*absent_diphone"):
-        load_model(
-            edited(tmp_path, source, setup={"voices": ["festival:absent_diphone"]})
-        ).require_voices()
-    load_model(edited(tmp_path, source, voice_versions={"espeak:Male1": "0"})).require_voices()
+        absent = edited(tmp_path, source, setup={"voices": ["festival:absent_diphone"]})
+        require_voices(load_model(absent).card)
+    require_voices(load_model(edited(tmp_path, source, voice_versions={"espeak:Male1": "0"})).card)
     assert "another version of espeak:Male1" in capsys.readouterr().err

@@ -100,6 +100,6 @@ def test_constant_wild_and_missing_features_do_no_harm():
 
 def test_enrol_is_read_as_people_write_it():
     cells = ["TRUE", " yes", "1", "x", True, 1.0, "no", "", None, 0, False]
-    assert enrols(pd.DataFrame({"enroll": cells})).tolist() == [True] * 6 + [False] * 5
+    assert enrols(pd.DataFrame({"enrol": cells})).tolist() == [True] * 6 + [False] * 5
     with pytest.raises(SynrefError, match="'maybe'"):
         enrols(pd.DataFrame({"enrol": ["maybe"]}))
