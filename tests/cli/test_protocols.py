@@ -152,3 +152,10 @@ def test_features_that_miss_the_test_side_are_pointed_out(synref, hums, manifest
     assert "could not use 1 of the 2 utterances of 'high'" in synref("evaluate", path, *OWN).out
     own[:-4].to_csv("own.csv", index=False)
     assert "on one side of the split was left out" in synref("evaluate", path, *OWN).err
+
+
+def test_enrolment_rows_need_no_side(synref, hums, manifest):
+    parts = [",yes", *["train,"] * 5] * 2 + [",yes", *["test,"] * 5] * 2
+    path = manifest(marked(hums, parts), f"{HEADER},enrol")
+    result = result_of(synref("evaluate", path, *OWN, "--json", "--normalise=neutral"))
+    assert (result["n"], result["excluded"]) == (10, 0) and "not used" not in result["warnings"][0]

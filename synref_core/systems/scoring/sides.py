@@ -59,7 +59,10 @@ def given_sides(
         return ~enrols(table) if enrol else np.ones(len(table), bool)
 
     _name_copies(sides, everything)
-    sides.set_aside((sides.corpus.table[SIDE] == "") & scored(), "on neither side of the split")
+    spare = (sides.corpus.table[SIDE] == "") & scored()
+    sides.set_aside(spare, "on neither side of the split")
+    if spare.any() and test is None:
+        sides.notes[0] += f" Development and unmarked rows, {spare.sum()} in all, were not used."
     rows = inputs.labelled(Corpus(sides.corpus.table[scored()]), label, numeric).table
     if rows[SIDE].nunique() < 2:
         said = f"One side has no usable recording with `{label}`."
@@ -94,8 +97,6 @@ def _own_split(corpus: Corpus, asked: str | None, label: str) -> tuple[Sides, pd
     marked = corpus.table[column].astype("string").fillna("") != ""
     table = corpus.table.assign(**{SIDE: corpus.table["id"].map(roles).where(marked, "")})
     notes = [f"The column `{column}` decided what is trained on and what is tested. {_INSTEAD}"]
-    if spare := (table[SIDE] == "").sum():
-        notes[0] += f" Development rows and unmarked ones, {spare} in all, were not used."
     description = f"The {'split' if 'test' in parts else 'folds'} given in `{column}`"
     sides = Sides(Corpus(table, corpus.excluded), description, notes)
     return sides, everything.assign(**{SIDE: roles.to_numpy()})
