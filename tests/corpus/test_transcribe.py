@@ -58,3 +58,15 @@ def test_a_folder_without_a_model_is_named_and_bad_audio_is_left_for_later(tmp_p
     write_audio(tmp_path / "a.wav", np.random.default_rng(0).normal(0, 0.1, 8000))
     with pytest.raises(SynrefError, match="Cannot load the recogniser"):
         transcribe(recordings([tmp_path / "a.wav"]).table, str(tmp_path))
+
+
+@needs_whisper
+def test_polish_is_written_in_polish_and_never_translated(data):
+    if not (clip := data / "nEMO/samples/EB0_neutral_4.wav").exists():
+        pytest.skip("needs nEMO")
+    heard = transcribe(recordings([clip], language="pl").table, TINY)["text"][0]
+    assert SequenceMatcher(None, heard.lower(), "dzieci muszą dużo jeść").ratio() > 0.7
+    with pytest.raises(SynrefError, match="sounds like Polish, not English; give --language pl"):
+        transcribe(recordings([clip]).table, TINY)
+    with pytest.raises(SynrefError, match="does not know Esperanto"):
+        transcribe(recordings([clip], language="eo").table, TINY)
