@@ -13,14 +13,13 @@ from synref_core.corpus.audio import SAMPLE_RATE
 from synref_core.corpus.languages import base_language, language_name
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra, loading, model_key
 from synref_core.corpus.utterance import Utterance, utterances
-from synref_core.corpus.wrong_language import are_kin, misnamed
-from synref_core.defaults import RECOGNISER
+from synref_core.defaults import LANGUAGE, RECOGNISER
 from synref_core.errors import SynrefError, UtteranceError
 from synref_core.parallel import progress
 
 _WHISPER_CODES = {"nb": "no"}
 _SAMPLED = 5  # recordings of each language, in which Whisper listens for another
-_UNLIKELY, _LIKELY = 0.02, 0.5  # its mean probability for the declared language, and for another
+_UNLIKELY, _LIKELY = 0.01, 0.5  # its mean probability for English, and for another
 
 
 def lacks_text(table: pd.DataFrame) -> pd.Series:
@@ -76,11 +75,11 @@ def _require_language(recordings: list[Utterance], model: str) -> None:
         only = f" It knows English only; {RECOGNISER} knows more." * (len(mean) == 1)
         name = language_name(declared)
         raise SynrefError(f"The recogniser {model} does not know {name}, so give the text.{only}")
-    own = mean[[are_kin(str(code), declared) for code in mean.index]].sum()
-    if own < _UNLIKELY and mean.max() > _LIKELY:
-        reason = misnamed("sounds", str(mean.idxmax()), declared)
+    # Only the default is doubted: on short clips Whisper confuses other languages with their kin.
+    if declared == LANGUAGE and mean[LANGUAGE] < _UNLIKELY and mean.max() > _LIKELY:
         raise SynrefError(
-            f"The speech in {recordings[0].id} {reason}. If that is wrong, give the text."
+            f"The speech in {recordings[0].id} sounds like {language_name(str(mean.idxmax()))}, "
+            "not English. Name its language with --language, or give the text."
         )
 
 

@@ -15,14 +15,13 @@ _SURE, _LIKELY = 25, 8
 _SEVERAL = 3  # texts
 _MOST = 2 / 3
 _IDENTIFIER_CODES = {"nb": "no", "gn": "gug"}
-# Identifiers confuse these, and one's voice reads the other's text passably.
+# The identifier confuses these, and one's voice reads the other's text passably.
 _KIN = (
     {"bs", "hr", "sr"},
     {"id", "ms"},
-    {"da", "nn", "no"},
+    {"da", "no"},
     {"an", "es"},
     {"el", "grc"},
-    {"hi", "ur"},
 )
 
 
@@ -40,21 +39,20 @@ def wrong_languages(table: pd.DataFrame) -> pd.Series:
             (distinct, language, versions("py3langid")),
             lambda: _other_languages(distinct, language),  # noqa: B023
         )
-        said = [other and misnamed("the transcript looks", other, language) for other in found]
+        said = [other and _reason(other, language) for other in found]
         reasons[texts.index] = texts.map(dict(zip(distinct, map(str, said), strict=True)))
     return reasons
 
 
-def misnamed(what: str, found: str, declared: str) -> str:
-    """Such as `the speech sounds like Polish, not English; give --language pl ...`."""
+def _reason(found: str, declared: str) -> str:
     code = {theirs: ours for ours, theirs in _IDENTIFIER_CODES.items()}.get(found, found)
     cure = f"give --language {code}"
     if code not in ESPEAK_NAMES:
         cure = "--language has no voices for that, but --system acoustic needs none"
-    return f"{what} like {language_name(code)}, not {language_name(declared)}; {cure}"
+    return f"the transcript looks like {language_name(code)}, not {language_name(declared)}; {cure}"
 
 
-def are_kin(one: str, other: str) -> bool:
+def _are_kin(one: str, other: str) -> bool:
     pair = {_identifier_code(one), _identifier_code(other)}
     return len(pair) == 1 or any(pair <= kin for kin in _KIN)
 
@@ -71,7 +69,7 @@ def _other_languages(texts: list[str], language: str) -> np.ndarray:
         return np.array([""] * len(texts))
     leads = scores.sub(scores[_identifier_code(language)], axis=0)
     # A language without voices cannot accuse: its users may well have chosen the nearest one.
-    rivals = {_identifier_code(code) for code in ESPEAK_NAMES if not are_kin(code, language)}
+    rivals = {_identifier_code(code) for code in ESPEAK_NAMES if not _are_kin(code, language)}
     against = leads[[code for code in leads if code in rivals]]
     found = leads.idxmax(axis=1).where(against.max(axis=1) > _SURE, "")
     rival = against.sum().idxmax()
