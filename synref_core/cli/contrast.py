@@ -40,12 +40,12 @@ def contrast(arguments: Namespace) -> int:
     flagged = words[words["flagged"]]
     print(
         f"Words that depart from neutral: {len(flagged)} of {len(words)} "
-        f"(in neutral reading, {result.neutral.false_alarms['words']:.0f} in 100)."
+        f"(in neutral speech, up to about {result.neutral.false_alarms['words']:.0f} in 100)."
     )
     for row in flagged.nlargest(_LISTED, "deviation").itertuples():
         print(f"  {row.word} at {row.start:.2f} s, deviation {row.deviation:.2f}: {row.how}")
     if unusual := [how for how in result.whole["how"] if how]:
-        print(f"As a whole it is {' and '.join(unusual)} than most neutral reading.")
+        print(f"As a whole it is {' and '.join(unusual)} than most neutral speech.")
     print(f"Open {page}")
     return 0
 

@@ -14,11 +14,13 @@ from synref_core.corpus.pretrained import INSTALL, has_neural_extra
 from synref_core.corpus.screening import screen
 from synref_core.corpus.text import normalise
 from synref_core.corpus.transcribe import lacks_text
-from synref_core.corpus.utterance import Corpus, Utterance, map_utterances
+from synref_core.corpus.utterance import Corpus, Utterance, languages_of, map_utterances
 from synref_core.corpus.wrong_language import wrong_languages
+from synref_core.defaults import LANGUAGE
 from synref_core.errors import SynrefError, UtteranceError
-from synref_core.references.family import timed_words
+from synref_core.references.family import prepare, timed_words
 from synref_core.references.uncovered import uncovered
+from synref_core.references.voices.espeak import template_voice
 
 ERROR, WARNING = "error", "warning"
 SMALL_CLASS = 5  # utterances
@@ -47,6 +49,7 @@ def check_corpus(
         faults = faults.where(faults != "", wrong_languages(table[faults == ""]))
         aligned = faults == ""
         findings += _language_problems(table["id"][~aligned], faults[~aligned], len(table))
+        _speak_templates(table[aligned])
     batch = map_utterances(_utterance_problems, table, label="Checking", each=aligned.tolist())
     for file, its_own in zip(batch.table["id"], batch.values, strict=True):
         findings += [(file, *finding) for finding in its_own]
@@ -82,6 +85,13 @@ def _language_problems(files: pd.Series, faults: pd.Series, n_rows: int) -> list
     return [(file, ERROR, fault) for file, fault in zip(files, faults, strict=True)]
 
 
+def _speak_templates(table: pd.DataFrame) -> None:
+    """Other languages are aligned against a voice, which is quicker at many sentences at once."""
+    for language in set(languages_of(table)) - {LANGUAGE}:
+        unaligned = table[(table["language"] == language) & table["words"].isna()]
+        prepare(unaligned, [template_voice(language)])
+
+
 def _utterance_problems(utterance: Utterance, needs_text: bool) -> list[Finding]:
     findings = []
     clipped = np.mean(np.abs(utterance.audio()) > 0.99)
@@ -115,7 +125,7 @@ def _speaker_problems(speakers: pd.Series) -> Iterator[Finding]:
     names = pd.Series(sorted(speakers.unique()), dtype=str)
     if names.empty:
         yield ERROR, "no utterance can be used"
-    elif len(names) == 1:
+    elif len(names) == 1 and names[0]:
         yield ERROR, f"there is one speaker only ({names[0]}), so none can be held out for testing"
 
 

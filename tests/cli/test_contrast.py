@@ -87,7 +87,7 @@ def test_a_lone_word_gets_a_page_and_no_flag(tmp_path):
 
 
 def test_recognised_text_is_marked(clip, monkeypatch, tmp_path):
-    monkeypatch.setattr("synref_core.systems.contrast._recognise", lambda *_: TEXT)
+    monkeypatch.setattr("synref_core.systems.contrast._transcript", lambda *_: TEXT)
     page = contrast_recording(clip, voices=VOICES).save(tmp_path)
     assert "recognised automatically" in page.read_text("utf-8")
     assert pd.read_csv(tmp_path / "words.csv")["recognised"].all()

@@ -12,6 +12,7 @@ import pandas as pd
 import soundfile
 
 from synref_core.corpus.audio import FRAME_RATE, SAMPLE_RATE, write_audio
+from synref_core.corpus.inputs import Recording, one_recording, recording_name
 from synref_core.corpus.languages import known_language
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra
 from synref_core.corpus.screening import require_speech
@@ -57,6 +58,7 @@ class Contrasted:
     neutral: Neutral
     uncovered: list[tuple[float, float]]  # seconds: speech that no word covers
     language: str
+    name: str  # on the page
 
     @property
     def frames(self) -> pd.DataFrame:
@@ -78,7 +80,7 @@ class Contrasted:
 
     def page(self) -> str:
         sounds = {"Recording": self.audio} | self.aligned
-        facts = {"name": self.path.name, "warp": self.warp, "recognised": self.recognised}
+        facts = {"name": self.name, "warp": self.warp, "recognised": self.recognised}
         return render_page(
             sounds,
             self.words,
@@ -116,29 +118,33 @@ class Contrasted:
 
 
 def contrast_recording(
-    audio: str | Path,
+    audio: Recording,
     text: str | None = None,
     voices: str | Sequence[str] = VOICES,
     warp: str = CONTRAST_WARP,
     recogniser: str = RECOGNISER,
     language: str | None = None,
 ) -> Contrasted:
-    """Find how each word of the file `audio` departs from neutral. Without `text`, recognise it."""
+    """Find how each word of `audio`, a file or `(samples, rate)`, departs from neutral.
+
+    Without `text`, the words are recognised. `language` is English unless it is given.
+    """
     if warp not in WARPS:
         raise SynrefError(f"warp is waveform or frames, not {warp}.")
-    path, language = Path(audio).expanduser(), known_language(language or LANGUAGE)
+    path, language = one_recording(audio), known_language(language or LANGUAGE)
+    name = recording_name(audio)
     try:
-        utterance = Utterance(path.name, str(path), keep_silence=True)
+        utterance = Utterance(Path(name).name, str(path), keep_silence=True)
         recording = recording_contours(utterance)
         require_speech(utterance.audio())
         speakers = family(voices, [language])
-        said = _transcript(path, text, language, recogniser)
+        said = _transcript(utterance, text, language, recogniser)
         utterance = replace(utterance, text=said, language=language)
         if len(sentence := sentence_of(utterance)) > _WORTH_WORKERS:
             speak_ahead(speakers, [sentence])
         built = build_family(utterance, speakers)
     except UtteranceError as error:
-        raise SynrefError(f"{path}: {error}.") from error
+        raise SynrefError(f"{name}: {error}{'.' * (not str(error).endswith('?'))}") from error
     aligned = {voice.id: built.aligned_audio(index) for index, voice in enumerate(speakers)}
     contrast = Contrast(recording, **reference_arrays(built, warp, len(recording)))
     measures, neutral = measure(contrast, built.words), Neutral.shipped()
@@ -150,11 +156,12 @@ def contrast_recording(
         built.audio,
         aligned,
         words.join(judge_words(measures, neutral)),
-        judge_whole(measures, neutral),
+        judge_whole(measures, neutral, language),
         tracks(contrast),
         neutral,
         uncovered(utterance, built.words),
         language,
+        utterance.id,
     )
 
 
@@ -200,12 +207,12 @@ def _text(path: Path) -> str:
     return content.decode("utf-16" if content[:2] == b"\xfe\xff" else "utf-8", "replace")
 
 
-def _transcript(path: Path, text: str | None, language: str, recogniser: str) -> str:
-    table = make_table([{"id": path.name, "path": str(path), "language": language}])
+def _transcript(audio: Utterance, text: str | None, language: str, recogniser: str) -> str:
+    table = make_table([{"id": audio.id, "path": audio.path, "language": language}])
     if text is not None:
         if reason := wrong_languages(table.assign(text=text)).item():
             raise UtteranceError("text", reason)
         return text
     if not has_neural_extra():
-        raise SynrefError(f"Give the words of {path.name} with --text, or {INSTALL}.")
+        raise SynrefError(f"Give the words of {audio.id} with --text, or {INSTALL}.")
     return transcribe(table, recogniser)["text"].item()

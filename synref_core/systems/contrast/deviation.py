@@ -2,7 +2,8 @@
 
 A word's cues are predicted from its references and its place in the phrase. What is left is set
 against the same remainder in the recording's other words, which removes the speaker and the gain,
-and is scaled by how much neutral readers vary. The deviation pools the three scores.
+and is scaled by how much neutral readers vary and how much those other words do. The deviation
+pools the three scores.
 """
 
 import json
@@ -17,15 +18,23 @@ import pandas as pd
 from scipy.optimize import least_squares
 from scipy.special import ndtri
 
+from synref_core.defaults import LANGUAGE
 from synref_core.systems.contrast.cues import CUES, RATE, WHOLE_CUES, Cue, Measures, Track
 
-SHIPPED = Path(__file__).with_name("librispeech_words.json")
-FLAGGED_SHARE, BAND_SHARE, USUAL_SHARE = 3, 80, 90  # per cent of neutral words, frames, sentences
+SHIPPED = Path(__file__).with_name("neutral.json")
+FLAGGED_SHARE, BAND_SHARE, USUAL_SHARE = 3, 80, 90  # per cent of neutral words, frames, recordings
 _TAILS = 4  # degrees of freedom of Student's t: pitch trackers and aligners make gross errors
 _PHRASE_PAUSE = 25  # frames
 _NOTABLE, _MARKED = 1.5, 3.5  # scores that the description names, and calls "much"
+_PRIOR_WORDS = 8  # the neutral readers' spread counts as this many of the recording's own words
+_CLIPPED, _LEAST_VARIANCE = 3, 0.5  # in a recording's own spread, as standard scores
+FEWEST_WORDS = 3  # for the recording as a whole to be judged
+# Pace is set against the voices', and how quick eSpeak is depends on the language.
+PACE_LANGUAGES = ("en", "pl")
 _FOLDS = 5
 _DECIMALS = 2  # deviations are judged as they are shown, so that a reader can check a flag
+
+Style = tuple[Sequence[Measures], pd.Series]  # neutral sentences of one kind, and their speakers
 
 
 @dataclass
@@ -42,7 +51,7 @@ class WordModel:
         )
         model = cls(list(weights), list(spreads))
         # As in a normal distribution, nine scores in ten are to lie within 1.645.
-        scores = np.abs(np.vstack([model.departures(one)[1] for one in sentences]))
+        scores = np.abs(np.vstack([model._against_readers(one)[1] for one in sentences]))
         for line, edge in zip(spreads, np.nanpercentile(scores, 90, axis=0), strict=True):
             line[1] += float(np.log(edge / ndtri(0.95)))
         return model
@@ -52,6 +61,14 @@ class WordModel:
 
         Both are NaN where a word lacks the cue, or no other word has it.
         """
+        departure, scores = self._against_readers(measures)
+        # A lively speaker or a long recording varies more than the readers' single sentences.
+        squares, known = np.nan_to_num(scores**2).clip(max=_CLIPPED**2), np.isfinite(scores)
+        total, count = (values.sum(axis=0) - values for values in (squares, known.astype(int)))
+        variance = (_PRIOR_WORDS + total) / (_PRIOR_WORDS + count)
+        return departure, scores / np.sqrt(variance.clip(min=_LEAST_VARIANCE))
+
+    def _against_readers(self, measures: Measures) -> tuple[np.ndarray, np.ndarray]:
         expected = [_predictors(measures, cue) @ row for cue, row in enumerate(self.weights)]
         left = measures.own - np.column_stack(expected)
         slopes, intercepts = np.transpose(self.spreads)
@@ -84,8 +101,14 @@ class Neutral:
 
     @classmethod
     def fit(
-        cls, sentences: Sequence[Measures], tracks: Sequence[dict[str, Track]], speakers: pd.Series
+        cls,
+        sentences: Sequence[Measures],
+        tracks: Sequence[dict[str, Track]],
+        speakers: pd.Series,
+        other_styles: Sequence[Style] = (),
     ) -> Self:
+        """`other_styles` of neutral speech widen the ranges of the recording as a whole."""
+        styles = [(sentences, speakers), *other_styles]
         model = WordModel.fit(sentences)
         gaps = {
             cue.name: np.concatenate([one[cue.name].own - one[cue.name].neutral for one in tracks])
@@ -96,13 +119,13 @@ class Neutral:
             WordModel.fit(sentences, references=False),
             round(_threshold(model, sentences), _DECIMALS),
             {name: _middle(gap, BAND_SHARE) for name, gap in gaps.items()},
-            [_middle(row, USUAL_SHARE) for row in np.transpose([one.whole for one in sentences])],
-            _false_alarms(sentences, speakers),
+            _usual([np.array([one.whole for one in style]) for style, _ in styles]),
+            _false_alarms(sentences, speakers) | {"whole": max(unusual_shares(styles))},
         )
 
     @classmethod
     def shipped(cls, path: Path = SHIPPED) -> Self:
-        """As fitted on LibriSpeech with the `portable` voices, by `make statistics`."""
+        """As `make statistics` fits it, on English with the `portable` voices."""
         fields = json.loads(path.read_bytes())
         models = {name: WordModel(**fields[name]) for name in fields if name.startswith("model")}
         return cls(**fields | models)
@@ -125,15 +148,20 @@ def judge_words(measures: Measures, neutral: Neutral) -> pd.DataFrame:
     )
 
 
-def judge_whole(measures: Measures, neutral: Neutral) -> pd.DataFrame:
-    """A row for each of `WHOLE_CUES`. `how` is empty within the usual range."""
+def judge_whole(measures: Measures, neutral: Neutral, language: str = LANGUAGE) -> pd.DataFrame:
+    """A row for each of `WHOLE_CUES`. `how` is empty within the usual range, or without one."""
+    ranges = np.array(neutral.usual, float)
+    if len(measures.own) < FEWEST_WORDS:
+        ranges[:] = np.nan
+    if language not in PACE_LANGUAGES:
+        ranges[RATE] = np.nan
 
     def row(cue: Cue, value: float, usual: list[float]) -> tuple:
         shown, low, high = np.round([value, *usual], 1)
         how = cue.less if shown < low else cue.more if shown > high else ""
         return cue.name, cue.unit, value, *usual, how
 
-    rows = map(row, WHOLE_CUES, measures.whole, neutral.usual)
+    rows = map(row, WHOLE_CUES, measures.whole, ranges.tolist())
     return pd.DataFrame(rows, columns=["measure", "unit", "value", "low", "high", "how"])
 
 
@@ -192,8 +220,32 @@ def _middle(values: np.ndarray, share: float) -> list[float]:
     return np.nanpercentile(values, [50 - share / 2, 50 + share / 2]).tolist()
 
 
+def _usual(styles: Sequence[np.ndarray]) -> list[list[float]]:
+    """Ranges inside all of which lie `USUAL_SHARE` of each style's `(n, 3)` recordings."""
+    share = 100 - (100 - USUAL_SHARE) / len(WHOLE_CUES)
+    edges = np.array([[_middle(values, share) for values in style.T] for style in styles])
+    return np.column_stack([edges[..., 0].min(axis=0), edges[..., 1].max(axis=0)]).tolist()
+
+
+def unusual_shares(styles: Sequence[Style]) -> list[float]:
+    """Per cent of each style's recordings that leave a range fitted without their speakers."""
+    wholes = [np.array([one.whole for one in sentences]) for sentences, _ in styles]
+    folds = [speaker_folds(speakers) for _, speakers in styles]
+    outside = np.zeros(len(styles))
+    for fold in range(_FOLDS):
+        pairs = list(zip(wholes, folds, strict=True))
+        low, high = np.transpose(_usual([values[own != fold] for values, own in pairs]))
+        tested = [values[own == fold] for values, own in pairs]
+        outside += [((values < low) | (values > high)).any(axis=1).sum() for values in tested]
+    return (100 * outside / list(map(len, wholes))).tolist()
+
+
+def speaker_folds(speakers: pd.Series) -> np.ndarray:
+    return pd.factorize(speakers, sort=True)[0] % _FOLDS
+
+
 def _false_alarms(sentences: Sequence[Measures], speakers: pd.Series) -> dict[str, float]:
-    folds, flags = pd.factorize(speakers, sort=True)[0] % _FOLDS, []
+    folds, flags = speaker_folds(speakers), []
     for fold in np.unique(folds):
         training = list(compress(sentences, folds != fold))
         model = WordModel.fit(training)

@@ -17,7 +17,7 @@ from synref_core.corpus.languages import scripts_of
 from synref_core.pages import data_uri, templates
 from synref_core.references.voices.engine import SPEECH_RMS
 from synref_core.systems.contrast.cues import CUES, Track
-from synref_core.systems.contrast.deviation import BAND_SHARE, Neutral
+from synref_core.systems.contrast.deviation import BAND_SHARE, FEWEST_WORDS, Neutral
 
 _PIXELS_PER_SECOND = 200  # at least; a longer chart scrolls
 _STRETCH_SECONDS = 5  # about; the chart's stretches adjoin on a screen, and are stacked on paper
@@ -82,6 +82,7 @@ def render_page(
             unusual=[how for how in whole["how"] if how],
             threshold=neutral.threshold,
             false_alarms=neutral.false_alarms,
+            fewest_words=FEWEST_WORDS,
             band_share=BAND_SHARE,
         )
     )
