@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_float_dtype
 
 from synref_core.corpus.columns import language_faults
 from synref_core.corpus.copies import is_spare_copy
@@ -30,19 +31,23 @@ Finding = tuple[str, str]  # severity, problem
 
 
 def check_corpus(
-    corpus: Source, label: str | None = None, needs_text: bool = True, language: str | None = None
+    corpus: Source,
+    label: str | None = None,
+    needs_text: bool = True,
+    language: str | None = None,
+    numeric: bool = False,
 ) -> pd.DataFrame:
     """Return `file`, `row`, `severity` and `problem`, with no rows if all is well.
 
     An `error` loses an utterance or stops a run; a `warning` does neither. A problem of the whole
-    corpus comes first, and has no file or row. `label` is the column to be classified (`emotion`,
+    corpus comes first, and has no file or row. `label` is the column to be predicted (`emotion`,
     if there is one). With `needs_text`, each transcript is aligned, which a later run reuses.
     """
     corpus = screen(open_source(corpus, language))
     table = corpus.table
     findings = [("", *finding) for finding in _speaker_problems(table["speaker"])]
     if len(table) and (label or "emotion" in table):
-        findings += _label_problems(corpus, label or "emotion")
+        findings += _label_problems(corpus, label or "emotion", numeric)
     aligned = pd.Series(needs_text, table.index)
     if needs_text:
         faults = language_faults(table)
@@ -110,7 +115,7 @@ def _transcript_problems(utterance: Utterance) -> Iterator[Finding]:
     said = normalise(utterance.text, utterance.language)
     if utterance.text and _letters(word.text for word in words) != _letters(said):
         yield WARNING, "the text differs from the timed words, which are used"
-    if stretches := uncovered(utterance, words):
+    if stretches := uncovered(utterance, words, thorough=False):
         seconds = np.add(stretches, utterance.start or 0)
         times = ", ".join(f"{start:.2f} to {end:.2f} s" for start, end in seconds)
         yield WARNING, f"no word covers the speech at {times}; does the transcript lack a word?"
@@ -129,18 +134,21 @@ def _speaker_problems(speakers: pd.Series) -> Iterator[Finding]:
         yield ERROR, f"there is one speaker only ({names[0]}), so none can be held out for testing"
 
 
-def _label_problems(corpus: Corpus, label: str) -> Iterator[tuple[str, str, str]]:
+def _label_problems(corpus: Corpus, label: str, numeric: bool) -> Iterator[tuple[str, str, str]]:
     """Yield file, severity and problem. The column is found and read as `evaluate` does it."""
     try:
         column = find_label(corpus.table, label)
-        table = labelled(corpus, column).table
+        kept = labelled(Corpus(corpus.table), column, numeric)
     except SynrefError as error:
         yield "", ERROR, str(error)
         return
-    for finding in _class_problems(table, column, corpus.table["speaker"].nunique()):
-        yield "", *finding
-    for file in set(corpus.table["id"]) - set(table["id"]):
-        yield file, WARNING, f"no `{column}`"
+    if not is_float_dtype(kept.table[column]):
+        for finding in _class_problems(kept.table, column, corpus.table["speaker"].nunique()):
+            yield "", *finding
+    elif kept.table[column].nunique() < 2:
+        yield "", ERROR, f"`{column}` has one value only"
+    for file, stage, reason in kept.excluded.to_numpy():
+        yield file, WARNING if stage == "label" else ERROR, reason
 
 
 def _class_problems(table: pd.DataFrame, column: str, n_speakers: int) -> Iterator[Finding]:

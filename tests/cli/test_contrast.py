@@ -149,7 +149,7 @@ def test_added_silence_moves_the_words_with_it(clip, out, tmp_path):
 
 
 def test_speech_that_no_word_covers_is_pointed_out(clip, out, monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr("synref_core.systems.contrast.uncovered_speech", lambda *_: [(0.1, 0.35)])
+    monkeypatch.setattr("synref_core.systems.contrast.uncovered", lambda *_: [(0.1, 0.35)])
     assert contrast(clip, tmp_path) == 0
     assert "No word covers the speech at 0.10 to 0.35 s" in capsys.readouterr().err
     assert "0.10 to 0.35" in (tmp_path / "report.html").read_text("utf-8")
@@ -216,3 +216,29 @@ def test_the_page_plays_in_a_browser(browser, clip, out):
         expect(page.locator("#play")).to_have_text("Play")  # it stops at the word's end
         assert page.evaluate("position()") == pytest.approx(word.start)
     assert not faults
+
+
+def test_polish_speech_needs_its_language_named(data, tmp_path, capsys):
+    if not (clip := data / "nEMO/samples/EB0_neutral_4.wav").exists():
+        pytest.skip("needs nEMO")
+    command = ["contrast", str(clip), "--text", "Dzieci muszą dużo jeść.", "--out", str(tmp_path)]
+    assert main(command) == 1
+    assert "--language pl" in capsys.readouterr().err
+    for _ in range(2):  # the second run knows the first one's files, whose TextGrid is UTF-16
+        assert main([*command, "--language", "pl_PL"]) == 0
+    words = pd.read_csv(tmp_path / "words.csv")
+    assert words["word"].tolist() == ["dzieci", "muszą", "dużo", "jeść"]
+
+
+def test_an_array_of_arabic_gets_a_page_that_reads_from_the_right(browser):
+    words = ("ذهب", "الولد", "إلى", "المدرسة", "صباحا")
+    speech = speak(family("espeak:ar+Male3")[0], words)
+    result = contrast_recording(
+        (speech.audio, 16_000), " ".join(words), "espeak:Male1", language="ar"
+    )
+    assert result.words["start"].tolist() == pytest.approx(speech.spans[:, 0] / 100, abs=0.08)
+    page = browser.new_page()
+    page.set_content(result.page())
+    lefts = [one.bounding_box()["x"] for one in page.locator("#transcript:lang(ar) .word").all()]
+    assert len(lefts) == len(words) and lefts == sorted(lefts, reverse=True)
+    assert "not judged in this language" in page.inner_text("#summary")

@@ -37,7 +37,7 @@ def test_a_sound_corpus_has_no_problems(tmp_path):
         (["a,sad", "b,sad", "a,calm"], None, "warning", "only 2 utterances"),
         (["a,sad", "b,"], None, "warning", "no `emotion`"),
         (["a,sad", "b,sad"], "mood", "error", "no label column `mood`"),
-        (["a,0.5", "b,0.5", "a,1.5", "b,1.5"], None, "error", "a label needs classes"),
+        (["a,0.5", "b,0.5"], None, "error", "one value only"),
         (["a,sad", "b,calm"], "speaker", "error", "no label column `speaker`"),
         ([",sad"], None, "error", "no utterance can be used"),
     ],
@@ -89,3 +89,19 @@ def test_a_missing_word_is_reported_on_the_clock_of_the_file(tmp_path, installed
     start, end = map(float, re.findall(r"\d+\.\d+", problem))
     assert "no word covers" in problem
     assert [start, end] == pytest.approx(2 + speech.spans[0] / 100, abs=0.15)
+
+
+def test_ratings_are_not_held_to_the_rules_for_classes(tmp_path):
+    assert check(tmp_path, noises(tmp_path, ["a,0.5", "b,0.7", "a,1.5"]), needs_text=False).empty
+
+
+def test_polish_is_checked_in_polish_and_caught_in_english(tmp_path, data):
+    if not (folder := data / "nEMO/samples").is_dir():
+        pytest.skip("needs nEMO")
+    said = {1: "Lubię czytać przed snem.", 4: "Dzieci muszą dużo jeść."}
+    rows = [f"{folder}/EB0_neutral_{number}.wav,a,,{text}" for number, text in said.items()]
+    assert check(tmp_path, rows, language="pl").dropna().empty
+    found = check(tmp_path, rows)
+    assert found["problem"].str.fullmatch("in every row, .* give --language pl").sum() == 1
+    assert found.dropna().empty
+    assert not check(tmp_path, rows, needs_text=False)["problem"].str.contains("language").any()

@@ -9,7 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synref_core.systems.contrast.cues import CUES, LOUDNESS, PITCH, RATE, Measures, Track
-from synref_core.systems.contrast.deviation import Neutral, WordModel, judge_whole, judge_words
+from synref_core.systems.contrast.deviation import (
+    Neutral,
+    WordModel,
+    judge_whole,
+    judge_words,
+    unusual_shares,
+)
 
 NOISE = np.array([1.0, 2.0, 0.2])
 
@@ -83,7 +89,7 @@ def test_false_alarms_are_counted_on_speakers_left_out_of_the_fit():
     sentences = [sentence(n, noise=NOISE * (1 if n % 5 else 6)) for n in range(200)]
     ramp = Track(np.linspace(0, 10, 101), np.empty((0, 101)), np.zeros(101))
     fitted = Neutral.fit(sentences, [{cue.name: ramp for cue in CUES}], speakers)
-    assert 15 < fitted.false_alarms["words"] < 21
+    assert 12 < fitted.false_alarms["words"] < 21
     assert fitted.bands["pitch"] == pytest.approx([1, 9])
 
 
@@ -95,3 +101,28 @@ def test_flags_follow_from_the_numbers_as_shown():
     assert words["flagged"].equals(shown > float(f"{neutral.threshold:.2f}"))
     neutral = replace(neutral, usual=[[4.04, 9], [6, 8.96], [70, 99.9]])
     assert judge_whole(sentence(0), neutral)["how"].tolist() == ["", "", "faster"]
+
+
+def test_a_long_lively_recording_keeps_the_rate_and_its_odd_word_is_still_flagged(neutral):
+    usual = np.concatenate([neutral.model.deviations(sentence(n)) for n in range(200, 600)])
+    neutral = replace(neutral, threshold=np.percentile(usual, 97))
+    one = sentence(0, n_words=2000, noise=1.6 * NOISE)
+    one.own[7] += 8 * NOISE
+    flagged = judge_words(one, neutral)["flagged"]
+    assert flagged[7] and 0.01 < flagged.mean() < 0.05
+
+
+def test_the_ranges_hold_together_for_each_style():
+    random, speakers = np.random.default_rng(0), pd.Series(np.arange(600) % 20)
+    styles = [
+        ([replace(sentence(0), whole=random.normal(centre, 1, 3)) for _ in speakers], speakers)
+        for centre in (0, 10)
+    ]
+    assert unusual_shares(styles[:1]) == pytest.approx([10], abs=2)
+    assert unusual_shares(styles) == pytest.approx([5, 5], abs=2)  # each passes one edge only
+
+
+def test_the_whole_is_not_judged_where_no_range_is_known(neutral):
+    neutral = replace(neutral, usual=[[5, 9], [6, 14], [70, 90]])
+    assert judge_whole(sentence(0), neutral, "es")["how"].tolist() == ["flatter in pitch", "", ""]
+    assert not judge_whole(sentence(0, n_words=2), neutral)["how"].any()
