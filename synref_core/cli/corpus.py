@@ -87,7 +87,7 @@ def check(arguments: Namespace) -> int:
         problem = f"no transcripts; for a system that uses references, {cure}"
         lines.append((severity if arguments.system else WARNING, problem))
 
-    found = check_corpus(corpus, arguments.label, needs_text)
+    found = check_corpus(corpus, arguments.label, needs_text, numeric=arguments.numeric)
     places = found["file"] + (" (row " + found["row"].astype("string") + ")").fillna("")
     lines += zip(found["severity"], places + ": " + found["problem"], strict=True)
     for severity, problem in lines:
@@ -163,7 +163,8 @@ COMMANDS = {
     ],
     check: [
         CORPUS,
-        option("--label", "COLUMN", "the classes (default: emotion, if any)"),
+        option("--label", "COLUMN", "the classes or ratings (default: emotion, if any)"),
+        option("--numeric", None, "the label's whole numbers are ratings", action="store_true"),
         option(
             "--system", None, "check only what this system needs", choices=defaults.SYSTEM_NAMES
         ),

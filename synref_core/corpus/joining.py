@@ -87,6 +87,9 @@ def is_data(grid: pd.DataFrame, files: pd.DataFrame) -> bool:
     if {ALIASES.get(name, name) for name in map(column_name, grid.iloc[0])} & set(files):
         return False
     known = [{_stem(cell) for cell in files[name].unique()} - {""} for name in files]
+    names = {stem for stem in known[0] if not stem.isdecimal()}
+    if not names.isdisjoint(map(_stem, grid[1:100].to_numpy().flat)):
+        known = [names]  # a header such as `clip,1,2` would pass for a field's values
     for (_, cells), values in product(grid.items(), known):
         if _stem(cells.iloc[0]) in values:
             found = sum(_stem(cell) in values for cell in cells)

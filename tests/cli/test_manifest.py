@@ -220,3 +220,15 @@ def test_a_folder_gets_a_hint_that_leads_to_a_manifest(synref, hums):
     table = read_manifest("m.csv").table
     found = table["path"].map(lambda path: str(Path(path).resolve())) + "," + table["speaker"]
     assert sorted(found + "," + table["pitch"]) == sorted(hums)
+
+
+def test_a_header_of_numbered_raters_is_not_data(tree):
+    tree("a_1.wav", "b_2.wav", t="clip,1,2\na_1,2,1\nb_2,1,1")
+    assert list(make_manifest("corpus", "*_{take}", "t.csv")) == ["file", "take", "1", "2"]
+
+
+def test_check_takes_whole_numbers_as_ratings(synref, hums, manifest):
+    rows = [f"{row},{number}" for number, row in enumerate(hums)]
+    check = "check", manifest(rows, "file,speaker,pitch,r"), "--label=r", "--system=baseline"
+    assert synref(*check, "--jobs=1").status == 1
+    assert synref(*check, "--jobs=1", "--numeric").status == 0
