@@ -9,6 +9,7 @@ import pandas as pd
 
 from synref_core import defaults
 from synref_core.corpus import inputs
+from synref_core.corpus.languages import known_language
 from synref_core.corpus.manifest import number_copies
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra
 from synref_core.corpus.tables import csv_bytes
@@ -82,6 +83,7 @@ def timeline(
     if tiers and segments is None:
         raise SynrefError("`--tier` goes with a TextGrid, given by `--segments`.")
     require_normalisation(card, normalise)
+    language = language and known_language(language)
     seconds = length_of(path)
     given = None if segments is None else given_segments(segments, path, seconds, [*tiers], clips)
     enrolment = read_enrolment(card, enrol, given, language)
@@ -120,8 +122,10 @@ def _predict(
     rows = enrolment.added_to(table) if enrolment else table.assign(enrol=False)
     rows["id"] = number_copies(rows["start"].map("The segment at {:.10g} s".format))
     made = model.tabulate(Corpus(make_table(rows)), recogniser, language=language)
-    made = made.set_index("file").reindex(rows["id"][: len(table)]).reset_index(drop=True)
-    made["problem"] = made["problem"].fillna("")
+    made = made.set_index("file").reindex(rows["id"]).reset_index(drop=True).fillna({"problem": ""})
+    made, clips = made[: len(table)], made["problem"][len(table) :]
+    for row, problem in clips[clips != ""].items():
+        raise SynrefError(f"Cannot enrol {rows['path'][row]}: {problem}.")
     if made["predicted"].isna().all():
         why = next(filter(None, made["problem"]), "each is taken for enrolment")
         raise SynrefError(f"None of the {len(made)} segments can be labelled: {why}.")

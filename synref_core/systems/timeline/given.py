@@ -26,8 +26,8 @@ NOBODY = "speech"  # the name of a tier with no speaker, and the label of an int
 _KINDS = {  # of tiers. Of a speaker's several, the first gives the segments
     "text": r"text|transcript(ion)?|utterances?|sentences?|turns?|segments?|speech|silences|vad",
     "words": r"words?|ort(-mau)?",
-    "speakers": r"speakers?",
-    "predicted": r"predicted",
+    "speakers": r"(?<!.)(speakers?|diari[sz]ation)",
+    "labels": r"predicted|emotions?|labels?|notes?|comments?|translation",
     "phones": r"phone(me)?s?|syllables?|(kan-)?mau",
 }
 _PAUSE = re.compile(r"sil(ent|ence)?|spn?|pause|non-?speech|[#_]+|<[^<>]*>|\[[^][]*\]", re.I)
@@ -69,7 +69,7 @@ def textgrid_bytes(segments: pd.DataFrame, duration: float) -> bytes:
         while (last := tiers.get(f"{name} - predicted")) and last[-1].end > row["start"] + 1e-6:
             name = f"{speaker} ({(layer := layer + 1)})"
         label = "?" if pd.isna(row["predicted"]) else row["predicted"]
-        labels = {"predicted": label if isinstance(label, str) else f"{label:.3f}"}
+        labels = {"predicted": label if isinstance(label, str) else f"{label:z.3f}"}
         labels |= {"text": row["text"] or NOBODY} if "text" in row else {}
         for kind, text in labels.items():
             tiers.setdefault(f"{name} - {kind}", []).append(Word(text, row["start"], row["end"]))
@@ -143,14 +143,14 @@ def _from_textgrid(path: Path, duration: float, chosen: list[str], clips: Clips)
         words, kind = tiers[name], kinds[name][1]
         times = np.array([word[1:] for word in words])
         groups = (
-            cut(times, clips.usual) if kind == "words" else np.arange(len(words))[:, None] + [0, 1]
+            cut(times, clips.usual) if kind == "words" else np.c_[: len(words), 1 : len(words) + 1]
         )
         spans = np.column_stack([times[groups[:, 0], 0], times[groups[:, 1] - 1, 1]])
         if kind == "words" and spans.max() <= duration:
             spans = with_margins(spans, clips.margins, duration)
         for (first, end), span in zip(groups, spans, strict=True):
             label = " ".join(word.text for word in words[first:end])
-            text = "" if kind in ("speakers", "predicted") or _NO_TEXT.fullmatch(label) else label
+            text = "" if kind in ("speakers", "labels") or _NO_TEXT.fullmatch(label) else label
             rows.append((*span, label if kind == "speakers" else owner, text))
     table = pd.DataFrame(rows, columns=["start", "end", "speaker", "text"])
     for name in (name for name in kinds if kinds[name] == ("", "speakers") and "" in best):

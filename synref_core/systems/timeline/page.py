@@ -1,5 +1,6 @@
 """The page of `synref timeline`: the labels over time, with the recording to listen to."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -22,18 +23,19 @@ def render_page(
     rows = segments.reset_index(drop=True).assign(
         seconds=lambda rows: rows["end"] - rows["start"],
         scored=lambda rows: rows["predicted"].notna(),
-        lane=pd.factorize(lane_names(segments), sort=True)[0],
+        lane=pd.factorize(_lane_names(segments), sort=True)[0],
     )
     heights = _heights(rows, card)
+    edges = np.linspace(0, duration, int(np.clip(duration / _SHORTEST_BIN, 1, _BINS)) + 1)
     lanes = [
         {
             "name": name,
             "segments": own.index.tolist(),
             "seconds": own["seconds"][own["scored"]].sum(),
             "summary": _summary(own[own["scored"]], classes),
-            "overview": _overview(own[own["scored"]], heights, duration),
+            "overview": _overview(own[own["scored"]], heights, edges),
         }
-        for name, own in rows.groupby(lane_names(rows))
+        for name, own in rows.groupby(_lane_names(rows))
     ]
     step = next(step for step in _TICKS if duration / step <= 6)
     return (
@@ -50,6 +52,7 @@ def render_page(
             rows=rows.to_dict("records"),
             tops=(100 * heights.cumsum(axis=1)).round().astype(int).tolist(),
             lanes=lanes,
+            bins=len(edges) - 1,
             has_text="text" in rows,
             clock=clock,
             sound=data_uri(mp3, "audio/mpeg"),
@@ -57,8 +60,8 @@ def render_page(
     )
 
 
-def lane_names(segments: pd.DataFrame) -> pd.Series:
-    return segments.get("speaker", pd.Series("", segments.index)).replace("", "speech")
+def _lane_names(segments: pd.DataFrame) -> pd.Series:
+    return segments.get("speaker", pd.Series("", segments.index)).replace("", "unnamed")
 
 
 def clock(seconds: float) -> str:
@@ -71,9 +74,8 @@ def _heights(rows: pd.DataFrame, card: Card) -> np.ndarray:
     """`(n_segments, n_classes)` probabilities, or one column of ratings on a scale from 0 to 1."""
     if card.scale:
         low, high = card.scale
-        return (
-            ((rows[["predicted"]].astype(float) - low) / (high - low)).clip(0, 1).fillna(0).values
-        )
+        shares = (rows[["predicted"]].to_numpy(float) - low) / (high - low)
+        return np.nan_to_num(shares).clip(0.02, 1)  # the lowest still shows
     shares = [rows.get(f"p:{name}", rows["predicted"] == name) for name in sorted(card.classes)]
     return np.nan_to_num(np.array(shares, float).T)
 
@@ -86,18 +88,17 @@ def _summary(rows: pd.DataFrame, classes: list[str]) -> list[float]:
     return [float(np.average(one.astype(float), weights=rows["seconds"])) for one in values]
 
 
-def _overview(rows: pd.DataFrame, heights: np.ndarray, duration: float) -> list[str]:
-    """An SVG path for each column of `heights`: its mean in each bin, stacked in a unit square."""
-    edges = np.linspace(0, duration, int(np.clip(duration / _SHORTEST_BIN, 1, _BINS)) + 1)
+def _overview(rows: pd.DataFrame, heights: np.ndarray, edges: np.ndarray) -> list[str]:
+    """An SVG path for each column of `heights`: its mean in each bin, stacked up to 1000."""
     starts, ends = rows["start"].to_numpy(), rows["end"].to_numpy()
     overlap = (np.minimum(edges[1:, None], ends) - np.maximum(edges[:-1, None], starts)).clip(0)
     spoken = overlap.sum(axis=1) > 0
     means = (overlap @ heights[rows.index])[spoken] / overlap.sum(axis=1, keepdims=True)[spoken]
-    lefts, width = edges[:-1][spoken] / duration, edges[1] / duration
+    levels = (1000 * (1 - np.pad(means.cumsum(axis=1), ((0, 0), (1, 0))))).round().astype(int)
     return [
         "".join(
-            f"M{left:.4f} {1 - top:.3f}h{width:.4f}v{height:.3f}h{-width:.4f}z"
-            for left, top, height in zip(lefts, tops, own, strict=True)
+            f"M{left} {top}h1V{foot}h-1z"
+            for left, foot, top in zip(np.flatnonzero(spoken), feet, tops, strict=True)
         )
-        for tops, own in zip(means.cumsum(axis=1).T, means.T, strict=True)
+        for feet, tops in pairwise(levels.T)
     ]

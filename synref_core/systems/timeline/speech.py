@@ -56,7 +56,7 @@ class Heard:
             return {1: self.speech[:, 0]}
         if len(own) > 1 or (own and (channels == "separate" or not self._mixes_well())):
             return own
-        return {MIXED: self.speech.any(axis=1)}
+        return {MIXED: self.speech.max(axis=1)}
 
     def _speakers(self, separate: bool) -> Tracks:
         """The channels, from 1, that have a speaker of their own, and when that speaker talks.
