@@ -37,7 +37,7 @@ def render_page(
         }
         for name, own in rows.groupby(_lane_names(rows))
     ]
-    step = next(step for step in _TICKS if duration / step <= 6)
+    step = next((step for step in _TICKS if duration / step <= 6), _TICKS[-1])
     return (
         templates(Path(__file__).parent)
         .get_template("page.html")
