@@ -174,7 +174,7 @@ def espeak_spelling(words: Sequence[str], code: str) -> list[str]:
 
         # Characters are read together, since a neighbour may decide the reading.
         characters = "".join(word if len(word) == 1 else "?" for word in words)
-        read = lazy_pinyin(characters, Style.TONE3, errors=list, neutral_tone_with_five=True)
+        read = lazy_pinyin(characters, Style.TONE3, errors=list, neutral_tone_with_five=True)  # type: ignore[arg-type]
         return [
             word if word.isascii() or len(word) > 1 else sound
             for word, sound in zip(words, read, strict=True)

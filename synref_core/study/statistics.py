@@ -33,7 +33,8 @@ from synref_core.whitening.contours import contrast_contours, recording_contours
 from synref_core.whitening.normalise import SHIPPED_PRIOR, global_covariance
 
 _DRAWN = 100  # emotional takes, and splices, of each acted corpus
-_CHAPTER_SECONDS = 90
+_MOST_NEUTRAL = 360  # takes of each
+_CHAPTER_SECONDS = 60
 _PLANTED = np.array([5, 7, -np.log(1.4)])  # semitones, dB and log rate
 
 
@@ -68,7 +69,8 @@ def refit_contrast(books: pd.DataFrame, english: pd.DataFrame, polish: pd.DataFr
     _report("LibriSpeech", read, neutral)
     for name, table in ("CREMA-D", english), ("nEMO", polish):
         is_neutral = table["emotion"] == "neutral"
-        _report(f"{name}, neutral", measure_all(table[is_neutral])[0], neutral)
+        plain = table[is_neutral].sample(frac=1, random_state=0)[:_MOST_NEUTRAL].sort_index()
+        _report(f"{name}, neutral", measure_all(plain)[0], neutral)
         emotional = table[~is_neutral].sample(_DRAWN, random_state=0)
         _report(f"{name}, emotional", measure_all(emotional)[0], neutral)
         _report_splices(name, table, neutral)
