@@ -10,7 +10,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-_TIE = 1e-6
+_TIE = 1e-9
+_VISIBLE = 1e-3  # the least lead in log odds, so that the winner is still ahead in a rounded CSV
 _POOLING = 10  # draws each class's log sharpness toward the common one: a prior of about ±0.2
 
 
@@ -40,7 +41,8 @@ def fit_sharpness(behind: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 
 def to_probabilities(behind: np.ndarray, sharpness: np.ndarray) -> np.ndarray:
-    return softmax(behind * sharpness[behind.argmax(axis=1), None], axis=1)
+    logits = behind * sharpness[behind.argmax(axis=1), None]
+    return softmax(np.where(behind < 0, np.minimum(logits, -_VISIBLE), logits), axis=1)
 
 
 def calibration_error(confidence: Any, right: Any, bins: int = 10) -> float:
