@@ -14,6 +14,7 @@ quick start:
   synref evaluate manifest.csv --label emotion
   synref train manifest.csv --label emotion --out emotion.synref
   synref predict emotion.synref clip.wav --text "Don't forget a jacket"
+  synref timeline emotion.synref interview.wav --out interview
 
 A manifest is a CSV file with the columns file, speaker, text and your labels.
 `synref COMMAND --help` lists a command's options."""
