@@ -22,6 +22,7 @@ class Card(Section):
     speakers: int
     recognised: int  # training utterances whose text came from a recogniser
     seconds: tuple[float, float] | None = None  # of the median and the longest training utterance
+    margins: tuple[float, float] | None = None  # their usual seconds of quiet, before and after
 
     @property
     def numeric(self) -> bool:

@@ -23,6 +23,7 @@ from synref_core.systems.model import Model, load_model
 from synref_core.systems.named import SYSTEMS, Setup, checked_setup, parameters_of, pipeline_for
 from synref_core.systems.normaliser import enrols, only_enrolled
 from synref_core.systems.prediction import note, seconds_of
+from synref_core.systems.timeline.speech import usual_margins
 
 
 @dataclass
@@ -77,6 +78,7 @@ def train(
         speakers=table["speaker"].nunique(),
         recognised=int(inputs.recognised(table).sum()),
         seconds=(round(np.median(seconds), 3), round(seconds.max(), 3)),
+        margins=usual_margins(table),
     )
     fitted = fit_system(found.pipeline(system), blocks, found.labels)
     return Model(card, fitted, None if found.numeric else calibrate(fitted, blocks, found.labels))
