@@ -14,6 +14,7 @@ from scipy.special import logsumexp, softmax
 _ROWS = 1200  # that fit the projection
 _PENALTY = 0.5  # for rows whose mean squared length is 1
 _USUAL = 0.95  # the prior probability that a new speaker's mix is like a training speaker's
+_PRIOR_SPEAKERS = 10  # the weight of a vague guess at the covariance of their biases
 _FEW = 5  # clips
 _CLIPS = 15  # one speaker's clips are alike, so however many count as no more than these
 
@@ -26,6 +27,7 @@ class MixModel(NamedTuple):
     bias: np.ndarray  # (n_axes, n_axes): its covariance over speakers
     mixes: np.ndarray  # (n_mixes, n_classes): those that are considered
     log_prior: np.ndarray  # (n_mixes,)
+    most_clips: np.ndarray  # that count as evidence: fewer, if few speakers taught this model
 
     def shares(self, points: np.ndarray) -> np.ndarray:
         """Each class's expected share of one speaker's projected clips, over all mixes."""
@@ -38,7 +40,7 @@ class MixModel(NamedTuple):
             apart = points[:, None, None] - bias[:, None] - self.centres  # clip, mix, class, axis
             joint = np.log(self.mixes) - (apart**2).sum(axis=-1) / 2
             shares = softmax(joint, axis=-1).mean(axis=0)
-        fit = logsumexp(joint, axis=-1).sum(axis=0) * min(1, _CLIPS / n)
+        fit = logsumexp(joint, axis=-1).sum(axis=0) * min(1, float(self.most_clips) / n)
         oddness = np.einsum("ma,ab,mb->m", bias, precision, bias) / 2
         # A few clips can be far from their speaker's mix. In many, what seems so is mostly error.
         shares = (_FEW * shares + n * self.mixes) / (_FEW + n)
@@ -62,6 +64,9 @@ def fit_mixes(
     steady = (1e-2 * points.var() + 1e-9) * np.eye(n_classes - 1)
     white = np.linalg.inv(np.linalg.cholesky(noise.T @ noise / len(noise) + steady)).T
     bias = white.T @ (biases.T @ biases / n_speakers + steady) @ white
+    # A few speakers leave some directions unexplored, in which a new one would seem impossible.
+    vague = 1.5 * np.mean(np.diag(bias)) * np.eye(len(bias))
+    bias = (n_speakers * bias + _PRIOR_SPEAKERS * vague) / (n_speakers + _PRIOR_SPEAKERS)
 
     counts = np.zeros((n_speakers, n_classes))
     np.add.at(counts, (speakers, codes), 1)
@@ -75,8 +80,9 @@ def fit_mixes(
     sizes = np.array([len(usual), len(lopsided)])
     log_prior = np.repeat(np.log([_USUAL, 1 - _USUAL] / sizes), sizes)
     mixes = np.vstack([usual, lopsided])
-    model = MixModel(np.mean(thirds, axis=0) @ white, centres @ white, bias, mixes, log_prior)
-    unheard = [projection @ white for projection in thirds]
+    projection, most_clips = np.mean(thirds, axis=0) @ white, np.array(min(_CLIPS, n_speakers))
+    model = MixModel(projection, centres @ white, bias, mixes, log_prior, most_clips)
+    unheard = [one @ white for one in thirds]
     return model, [unheard[speaker % 3] for speaker in range(n_speakers)]
 
 
