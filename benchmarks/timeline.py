@@ -14,7 +14,7 @@ import synref_core as synref
 from benchmarks.commands import SYNREF, crema_d_manifest
 from benchmarks.corpora import crema_d
 from benchmarks.measure import cold_cache, row, time_call, time_command
-from synref_core.corpus.audio import SAMPLE_RATE, read_audio
+from synref_core.corpus.audio import SAMPLE_RATE, duration, read_audio
 from synref_core.corpus.utterance import utterances
 from synref_core.references.family import timed_words
 
@@ -45,9 +45,9 @@ def agreement() -> Iterator[dict]:
     clips = with_word_edges(clips)
     with cold_cache() as folder:
         model = trained(folder)
-        clips["alone"] = synref.predict(model, list(clips["path"]))["predicted"]
         for name, audio in {"clean": samples, "in noise": with_noise(samples, clips)}.items():
             soundfile.write(path := folder / "joined.wav", audio, SAMPLE_RATE)
+            clips["alone"] = alone(model, path, clips)
             cost, made = time_call(lambda path=path: synref.timeline(model, path))
             check = compare(clips, made.segments)
             yield row(f"`timeline`, {len(clips)} clips, {name}", cost, check=check)
@@ -76,6 +76,14 @@ def joined(clips: pd.DataFrame, seconds: float) -> tuple[np.ndarray, pd.DataFram
             break
     clips = clips[: len(offsets) - 1].reset_index(drop=True).assign(offset=offsets[:-1])
     return np.concatenate(parts, dtype=np.float32), clips
+
+
+def alone(model: Path, audio: Path, clips: pd.DataFrame) -> pd.Series:
+    """What `predict` says of each clip, cut from `audio` at its true edges."""
+    starts, ends = clips["offset"], clips["offset"] + clips["path"].map(duration)
+    made = synref.predict(model, pd.DataFrame({"file": audio, "start": starts, "end": ends}))
+    made = made.dropna(subset="predicted")
+    return made["predicted"].set_axis(starts.searchsorted(made["start"] - 1e-3))
 
 
 def with_word_edges(clips: pd.DataFrame) -> pd.DataFrame:
@@ -115,7 +123,7 @@ def compare(clips: pd.DataFrame, segments: pd.DataFrame) -> str:
         f"merged {((shared > 0).sum(axis=0) > 1).sum()}, "
         f"spurious {(shared.max(axis=0) == 0).sum()}; "
         f"seconds before the words {before.round(2)} and after {after.round(2)} (5, 50, 95 %); "
-        f"UAR {uar(labels)}, against {uar(clips['alone'].to_numpy())} on the clean clips, "
+        f"UAR {uar(labels)}, against {uar(clips['alone'].to_numpy())} by `predict`, "
         f"with the same label for {(labels == clips['alone']).mean():.0%}"
     )
 

@@ -197,3 +197,19 @@ def test_times_late_in_a_long_recording_are_written_in_full(result, tmp_path):
     replace(result, segments=late, duration=41000.0).save(tmp_path)
     saved = pd.read_csv(tmp_path / "segments.csv")
     assert saved["end"].tolist() == pytest.approx(late["end"].tolist(), abs=1e-6)
+
+
+def test_segments_have_the_margins_that_the_model_records(model, talk, result):
+    tight = replace(model, card=model.card.model_copy(update={"margins": (0, 0)}))
+    bare = synref.timeline(tight, talk[0]).segments
+    assert min(model.card.margins) > 0.2
+    added = bare["start"] - result.segments["start"], result.segments["end"] - bare["end"]
+    assert np.median(added, axis=1) == pytest.approx(model.card.margins, abs=0.002)
+
+
+def test_speech_on_a_sealed_channel_does_not_narrow_the_margins(model, talk):
+    first = talk[1][: round(talk[2]["start"][3] * 16000)]
+    both = np.column_stack([np.pad(first, (0, 28000)), np.pad(first, (28000, 0))])
+    rows = synref.timeline(model, (both, 16000)).segments.query("channel == 1")
+    alone = synref.timeline(model, (both[:, 0], 16000)).segments
+    assert rows["end"].tolist() == pytest.approx(alone["end"].tolist(), abs=0.3)

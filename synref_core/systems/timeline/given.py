@@ -3,6 +3,7 @@
 import re
 import tempfile
 from itertools import combinations
+from os import PathLike
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -43,6 +44,8 @@ def given_segments(
     """
     if isinstance(source, pd.DataFrame):
         name, table = DATAFRAME, _from_cells(frame_cells(source, [], ALIASES), None, audio)
+    elif not isinstance(source, str | PathLike):
+        raise SynrefError("`segments` is a TextGrid's or a table's path, or a DataFrame.")
     elif (path := Path(name := str(source)).expanduser()).suffix.lower() == ".textgrid":
         table, tiers = _from_textgrid(path, duration, tiers, clips), []
     else:
@@ -175,7 +178,7 @@ def _read_tiers(path: Path) -> dict[str, list[Word]]:
         grid = parselmouth.read(str(path))
         numbers = range(1, call(grid, "Get number of tiers") + 1)
     except parselmouth.PraatError as error:
-        cause = str(error).splitlines()[0].rstrip(".") if path.exists() else "no such file"
+        cause = "Praat cannot open it as one" if path.exists() else "no such file"
         raise SynrefError(f"Cannot read the TextGrid {path}: {cause}.") from error
     tiers: dict[str, list[Word]] = {}
     for number in (number for number in numbers if call(grid, "Is interval tier", number)):

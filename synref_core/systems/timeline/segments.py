@@ -12,7 +12,7 @@ _UNKNOWN = Clips(3.0, (0.4, 0.4))  # for a model that does not record them
 
 def training_clips(card: Card) -> Clips:
     usual = card.seconds[0] if card.seconds else _UNKNOWN.usual
-    return Clips(usual, getattr(card, "margins", None) or _UNKNOWN.margins)
+    return Clips(usual, card.margins or _UNKNOWN.margins)
 
 
 def place_segments(
@@ -33,11 +33,17 @@ def place_segments(
 def _found(heard: Heard, tracks: Tracks, card: Card, seconds: float) -> pd.DataFrame:
     usual, margins = training_clips(card)
     spans = {channel: heard.segments(own, channel, usual) for channel, own in tracks.items()}
-    table = pd.DataFrame(
-        with_margins(np.vstack([*spans.values()]), margins, seconds), columns=["start", "end"]
-    )
-    channels = [channel for channel, own in spans.items() for _ in own]
-    return table.assign(channel=channels, speaker="", text="")
+    rows = []
+    for channel, own in spans.items():
+        # A margin keeps clear of another speaker only where this channel hears them.
+        leaked = heard.speech[:, max(channel - 1, 0)] & ~tracks[channel]
+        others = [span for other in spans if other != channel for span in spans[other]]
+        audible = [
+            span for span in others if leaked[slice(*(span / STEP).astype(int))].mean() > 0.25
+        ]
+        wide = with_margins(np.vstack([own, *audible]), margins, seconds)[: len(own)]
+        rows += [(start, end, channel, "", "") for start, end in wide]
+    return pd.DataFrame(rows, columns=["start", "end", "channel", "speaker", "text"])
 
 
 def _on_channels(table: pd.DataFrame, tracks: Tracks) -> pd.DataFrame:
