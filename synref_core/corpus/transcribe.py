@@ -19,7 +19,7 @@ from synref_core.parallel import progress
 
 _WHISPER_CODES = {"nb": "no"}
 _SAMPLED = 5  # recordings of each language, in which Whisper listens for another
-_UNLIKELY, _LIKELY = 0.01, 0.5  # its mean probability for English, and for another
+_UNLIKELY = 0.01  # its mean probability for English
 
 
 def lacks_text(table: pd.DataFrame) -> pd.Series:
@@ -76,7 +76,7 @@ def _require_language(recordings: list[Utterance], model: str) -> None:
         name = language_name(declared)
         raise SynrefError(f"The recogniser {model} does not know {name}, so give the text.{only}")
     # Only the default is doubted: on short clips Whisper confuses other languages with their kin.
-    if declared == LANGUAGE and mean[LANGUAGE] < _UNLIKELY and mean.max() > _LIKELY:
+    if declared == LANGUAGE and mean[LANGUAGE] < _UNLIKELY:
         raise SynrefError(
             f"The speech in {recordings[0].id} sounds like {language_name(str(mean.idxmax()))}, "
             "not English. Name its language with --language, or give the text."
