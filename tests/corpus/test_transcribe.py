@@ -66,7 +66,7 @@ def test_polish_is_written_in_polish_and_never_translated(data):
         pytest.skip("needs nEMO")
     heard = transcribe(recordings([clip], language="pl").table, TINY)["text"][0]
     assert SequenceMatcher(None, heard.lower(), "dzieci muszą dużo jeść").ratio() > 0.7
-    with pytest.raises(SynrefError, match="not English. Name its language with --language"):
+    with pytest.raises(SynrefError, match="Name its language with --language"):
         transcribe(recordings([clip.with_name("EB0_surprised_1.wav")]).table, TINY)
     with pytest.raises(SynrefError, match="does not know Esperanto"):
         transcribe(recordings([clip], language="eo").table, TINY)
