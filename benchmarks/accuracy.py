@@ -1,6 +1,7 @@
-"""The figures of docs/models.md: `python -m benchmarks.accuracy STUDY SYSTEM`.
+"""The figures of docs/models.md: `python -m benchmarks.accuracy STUDY SYSTEM [CLIPS]`.
 
-Speakers are dealt into five folds, and no test speaker is trained on.
+Speakers are dealt into five folds, and no test speaker is trained on. CLIPS keeps that many of
+each speaker and emotion.
 """
 
 import sys
@@ -91,9 +92,14 @@ def ratings(system: str, blocks: Blocks, normalise: str | None = None) -> None:
             print("  ridge on ComParE:", {alpha: f"{ccc(rows):.3f}" for alpha, rows in found})
 
 
-def main(study: str, system: str) -> None:
+def main(study: str, system: str, clips: str = "") -> None:
     settings = load_study(study)
     table = load_corpus(settings.corpus, data_folder()).table
+    if clips:
+        table = (
+            table.sample(frac=1, random_state=0).groupby(["speaker", "emotion"]).head(int(clips))
+        )
+        table = table.sort_values("id", ignore_index=True)
     blocks = SYSTEMS[system].describe(table, Setup(voices=settings.references.voices))
     for normalise in (None, "speaker"):
         print(f"normalise {normalise}:", classify(system, blocks, normalise, "emotion"))
