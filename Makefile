@@ -57,7 +57,7 @@ publish: $(ENVIRONMENT) ## Copy a finished crema-d run into docs/results/ [OUT=d
 compare: $(ENVIRONMENT) ## Compare your crema-d run with docs/results/ [OUT=dir]
 	$(MAKE_STUDY) compare crema-d --out "$(OUT)"
 
-statistics: $(ENVIRONMENT) ## Refit the statistics that the package ships, on LibriSpeech
+statistics: $(ENVIRONMENT) ## Refit the statistics that the package ships
 	$(MAKE_STUDY) statistics crema-d
 
 .venv/bin/python:

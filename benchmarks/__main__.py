@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import algorithms, commands, extraction, nkululeko, timeline
+from benchmarks import algorithms, alignment, commands, extraction, manifests, nkululeko, timeline
 from synref_core.report.tables import table_markdown
 
 BENCHMARKS = {
@@ -14,6 +14,8 @@ BENCHMARKS = {
         extraction.different_sentences,
         extraction.repeated_sentences,
         extraction.engine_share,
+        alignment.boundaries,
+        alignment.refusals,
         nkululeko.evaluation,
         algorithms.wrapper,
         algorithms.ratios,
@@ -21,6 +23,7 @@ BENCHMARKS = {
         commands.one_recording,
         commands.corpora,
         commands.tenfold,
+        manifests.manifests,
         timeline.hour,
         timeline.agreement,
     )

@@ -3,15 +3,11 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import groupby
 
 import numpy as np
-import parselmouth
 from pocketsphinx import Decoder
-from scipy import ndimage, signal
 
-from synref_core.corpus.audio import FRAME_RATE, HOP, MIN_SECONDS, SAMPLE_RATE, resample
-from synref_core.corpus.silence import sounding
+from synref_core.corpus.audio import FRAME_RATE, HOP, SAMPLE_RATE, resample
 from synref_core.corpus.utterance import Word
 from synref_core.errors import UtteranceError
 from synref_core.references.by_synthesis import MAX_ASIDE, MAX_UNEXPLAINED, mismatch
@@ -22,7 +18,6 @@ from synref_core.references.spotting import (
     lead_over_decoys,
     only_words,
     pronounce,
-    spot,
 )
 
 _BEAMS = (1e-80, 1e-200)  # the wider, slower search is only for audio that defeats the first
@@ -33,7 +28,6 @@ _SURE_FIT, _SHORT = -0.0033, 20  # so few words can reach `_MIN_FIT` by luck
 _MIN_LEAD, _MIN_LEAD_IN_NOISE = -0.00045, -0.00095  # log score per frame over the best decoy
 _NOISY = 13  # dB from the floor to the peaks
 _SLOWER = 1.15  # brings a high voice's formants, and a quick one's pace, nearer the model's
-_STRAY = 0.05  # high enough that a stray phone beats a word stretched over it
 _guessed_words: set[str] = set()
 
 
@@ -61,37 +55,6 @@ def align_words(samples: np.ndarray, words: Sequence[str]) -> tuple[Word, ...]:
 def word_times(samples: np.ndarray, words: Sequence[str]) -> np.ndarray:
     """Return `(n_words, 2)` seconds for audio that is known to say `words`."""
     return np.array([(part.first, part.end) for part in _align(samples, words)]) / FRAME_RATE
-
-
-def uncovered_speech(samples: np.ndarray, words: Sequence[Word]) -> list[tuple[float, float]]:
-    """Return the start and end, in seconds, of each stretch of speech that `words` leave out.
-
-    Forced alignment stretches a word over a missing neighbour, so the words are placed afresh,
-    with stray phones allowed between them. Speech is loud and voiced, and holds a vowel: a breath
-    is not reported, nor is a whispered word, but a laugh may be.
-    """
-    kept = np.zeros(len(samples), bool)
-    for first, end in sounding(samples, SAMPLE_RATE):
-        kept[first:end] = True
-    if not words or kept.sum() < MIN_SECONDS * SAMPLE_RATE:
-        return []
-    seconds = np.flatnonzero(kept)[::HOP] / SAMPLE_RATE  # at which each frame starts
-    cleaned = denoise(samples[kept])
-    speech = _sonorous(cleaned) & _voiced(samples[kept])
-    stretches = []
-    segments = spot(cleaned, [[word.text for word in words]], _STRAY)
-    for is_word, group in groupby(segments, lambda part: part.is_word):
-        gap = list(group)
-        frames = gap[0].first + np.flatnonzero(speech[gap[0].first : gap[-1].end])
-        phones = [part.word for part in gap if speech[part.first : part.end].any()]
-        # After a word, one stray phone is as a rule its own end, drawn out.
-        min_phones, min_frames = (1, 4) if gap[0] is segments[0] else (2, 12)
-        has_vowel = any(phone[1:2] in "AEIOU" for phone in phones)
-        if not is_word and has_vowel and len(phones) >= min_phones and len(frames) >= min_frames:
-            stretches.append(
-                (float(seconds[frames[0]]), float(seconds[frames[-1]] + 1 / FRAME_RATE))
-            )
-    return stretches
 
 
 def _align(samples: np.ndarray, words: Sequence[str]) -> list[Segment]:
@@ -151,19 +114,6 @@ def _loud(samples: np.ndarray) -> np.ndarray:
     level = _levels(samples)
     quiet, peak = np.percentile(level, [10, 95])
     return level > max((quiet + peak) / 2 + 3, peak - 20)
-
-
-def _sonorous(samples: np.ndarray) -> np.ndarray:
-    """The frames that are loud where vowels are, which leaves out hum and hiss."""
-    band = signal.butter(2, (300, 3000), "bandpass", fs=SAMPLE_RATE, output="sos")
-    level = ndimage.gaussian_filter1d(_levels(signal.sosfilt(band, samples)), 2)
-    return level > np.percentile(level, 95) - 15
-
-
-def _voiced(samples: np.ndarray) -> np.ndarray:
-    pitch = parselmouth.Sound(samples, SAMPLE_RATE).to_pitch(1 / FRAME_RATE)
-    times = (np.arange(len(samples) // HOP) + 0.5) / FRAME_RATE
-    return np.interp(times, pitch.xs(), pitch.selected_array["frequency"] > 0, 0, 0) > 0.5
 
 
 @cache

@@ -8,10 +8,11 @@ from synref_core import parallel
 from synref_core.corpus.audio import SAMPLE_RATE, resample
 from synref_core.corpus.utterance import Utterance, Word, map_utterances, utterances
 from synref_core.errors import UtteranceError
-from synref_core.references.aligner import align_words, uncovered_speech, word_times
+from synref_core.references.aligner import align_words, word_times
 from synref_core.references.family import sentence_of, timed_words
 from synref_core.references.speech import speak
 from synref_core.references.spotting import pronounce
+from synref_core.references.uncovered import uncovered_speech
 from synref_core.references.voices.engine import add_floor
 
 

@@ -80,7 +80,7 @@ class ESpeak(Voice):
         places = [0, *(place + side for place in known for side in (1e-9, 1 - 1e-9)), len(owners)]
         times = [0, *(time for one in known.values() for time in one[1:]), letters[-1].end]
         edges = np.interp(np.arange(len(owners) + 1), places, times)
-        parts = [
+        parts: list[tuple] = [
             (n, *(known[i][1:] if i in known else (edges[i], edges[i + 1])))
             for i, (n, _) in enumerate(owners)
         ]
