@@ -42,8 +42,8 @@ sections:
     note: UAR is the mean recall of the six acted emotions. `baseline` and `whitening` are LB19's
       baseline and full system. [`enhanced` and `neural`](../method.md#our-own-systems) are ours,
       and were designed on the actors that score them here.
-    tables: [systems, leads, dimensions, side]
-    figures: [confusions]
+    tables: [systems, leads, dimensions, enrolment, side]
+    figures: [confusions, enrolment]
   What the references do (exploratory):
     note: '`enhanced` is given other references, and then faulty transcripts, with speakers and sentences
       held out. A number in brackets counts voices. Features from which the words had been removed
