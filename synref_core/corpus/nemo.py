@@ -1,6 +1,6 @@
 """nEMO (Christop 2024; CC BY-NC-SA 4.0): nine actors say 90 Polish sentences in six emotions.
 
-Known defects: MK0 has no `surprised`, MP0 has under half of the others' clips, and `EB0_surprised_41`
+Known defects: MK0 has no `surprised`, and MP0 has half of the others' clips. `EB0_surprised_41`
 to `60` are filed under other sentences than they say, so the aligner refuses them.
 """
 
