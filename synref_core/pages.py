@@ -1,10 +1,14 @@
 """What every HTML page shares: escaped templates, `pages.css`, and media inside the file."""
 
 import base64
+import io
 from pathlib import Path
 
+import numpy as np
+import soundfile
 from jinja2 import Environment, FileSystemLoader
 
+from synref_core.corpus.audio import SAMPLE_RATE
 from synref_core.paths import PACKAGE
 
 
@@ -15,3 +19,9 @@ def templates(folder: Path) -> Environment:
 
 def data_uri(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def mp3_uri(samples: np.ndarray) -> str:
+    file = io.BytesIO()
+    soundfile.write(file, samples, SAMPLE_RATE, format="MP3")
+    return data_uri(file.getvalue(), "audio/mpeg")

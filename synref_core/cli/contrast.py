@@ -13,12 +13,12 @@ def contrast(arguments: Namespace) -> int:
     """Hear and see how one recording departs from neutral speech, word by word."""
     from synref_core.corpus.languages import known_language
     from synref_core.references.voices import named_voices
-    from synref_core.systems.contrast import contrast_recording, outputs
+    from synref_core.systems.contrast import contrast_recording, require_folder
 
     # A bad folder is refused before the work, not after.
     language = known_language(arguments.language)
     voices = named_voices(arguments.voices, [language])
-    outputs(arguments.out, arguments.audio, [voice.id for voice in voices])
+    require_folder(arguments.out, arguments.audio, [voice.id for voice in voices])
     result = contrast_recording(
         arguments.audio,
         arguments.text,

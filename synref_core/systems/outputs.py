@@ -8,16 +8,20 @@ import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from synref_core.errors import SynrefError
 from synref_core.paths import replacing
 
 PAGE = "report.html"
+# Finds a command's own files in a folder whose page has no digests.
+Unmarked = Callable[[Path], list[Path]]
 
 
-def require_free(folder: str | Path, command: str, names: Collection[str]) -> list[Path]:
+def require_free(
+    folder: str | Path, command: str, names: Collection[str], unmarked: Unmarked | None = None
+) -> list[Path]:
     """Stop unless the page and `names` can be written; return the earlier run's unedited files."""
     folder = Path(folder).expanduser()
     if os.path.lexists(folder) and not folder.is_dir():
@@ -25,7 +29,7 @@ def require_free(folder: str | Path, command: str, names: Collection[str]) -> li
     try:
         nearest = next(filter(Path.exists, (folder, *folder.absolute().parents)))
         tempfile.TemporaryFile(dir=nearest).close()
-        earlier = _earlier(folder, command)
+        earlier = _earlier(folder, command, unmarked)
     except OSError as error:
         raise SynrefError(f"Cannot write in {folder}: {error.strerror}.") from error
     taken = [name for name in (PAGE, *names) if os.path.lexists(folder / name)]
@@ -37,9 +41,15 @@ def require_free(folder: str | Path, command: str, names: Collection[str]) -> li
     return earlier
 
 
-def save_results(folder: str | Path, command: str, page: str, files: Mapping[str, bytes]) -> Path:
+def save_results(
+    folder: str | Path,
+    command: str,
+    page: str,
+    files: Mapping[str, bytes],
+    unmarked: Unmarked | None = None,
+) -> Path:
     """Write the page and `files`, whose names are plain, and return the page's path."""
-    earlier, folder = require_free(folder, command, files), Path(folder).expanduser()
+    earlier, folder = require_free(folder, command, files, unmarked), Path(folder).expanduser()
     body = page.encode(errors="replace")
     digests = "".join(f"{_digest(data)} {name}\n" for name, data in {PAGE: body, **files}.items())
     # At no moment may there be a file that the page does not vouch for.
@@ -54,16 +64,25 @@ def save_results(folder: str | Path, command: str, page: str, files: Mapping[str
     return folder / PAGE
 
 
-def _earlier(folder: Path, command: str) -> list[Path]:
+def written_by(write: Callable[..., None], suffix: str, *arguments: object) -> bytes:
+    """What `write(path, *arguments)` puts in a file."""
+    with tempfile.TemporaryDirectory() as folder:
+        write(path := Path(folder, f"file{suffix}"), *arguments)
+        return path.read_bytes()
+
+
+def _earlier(folder: Path, command: str, unmarked: Unmarked | None) -> list[Path]:
     def content(name: str) -> bytes:
         path = folder / name
         return path.read_bytes() if path.is_file() and not path.is_symlink() else b""
 
     body, mark, digests = content(PAGE).rpartition(_mark(command))
+    if not mark:
+        return unmarked(folder) if unmarked else []
     listed = re.findall(r"^(\w{64}) ([^/\\\n]+)$", digests.decode(errors="replace"), re.M)
     return [
         folder / name
-        for digest, name in (listed if mark else [])
+        for digest, name in listed
         if (folder / name).exists() and digest == _digest(body if name == PAGE else content(name))
     ]
 

@@ -33,6 +33,14 @@ def contrast(audio, out, text=TEXT):
     return main(["contrast", str(audio), "--text", text, "--out", str(out), "--voices", VOICES])
 
 
+def copy_results(out, folder, digests=True):
+    """Without digests, the folder is as 0.2.0 left it."""
+    shutil.copytree(out, folder, dirs_exist_ok=True)
+    if not digests:
+        page = folder / "report.html"
+        page.write_bytes(page.read_bytes().partition(b"\n<!-- synref contrast wrote")[0])
+
+
 @pytest.fixture(scope="module")
 def clip(tmp_path_factory):
     path = tmp_path_factory.mktemp("contrast") / "<b>é clip.wav"
@@ -109,10 +117,10 @@ def test_bad_input_is_refused_and_the_recording_kept(clip, tmp_path, capsys):
 @pytest.mark.parametrize(
     "name", ["report.html", "words.csv", "frames.csv", "words.TextGrid", "aligned-flite-slt.wav"]
 )
-@pytest.mark.parametrize("among_results", [False, True])
-def test_a_file_of_the_users_is_never_replaced(clip, out, tmp_path, capsys, name, among_results):
-    if among_results:
-        shutil.copytree(out, tmp_path, dirs_exist_ok=True)
+@pytest.mark.parametrize("among", [None, "results", "results without digests"])
+def test_a_file_of_the_users_is_never_replaced(clip, out, tmp_path, capsys, name, among):
+    if among:
+        copy_results(out, tmp_path, digests=among == "results")
     if name.endswith(".wav"):
         write_audio(tmp_path / name, np.zeros(800))
     else:
@@ -123,8 +131,19 @@ def test_a_file_of_the_users_is_never_replaced(clip, out, tmp_path, capsys, name
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_a_rerun_removes_its_own_earlier_sounds_and_no_others(clip, out, tmp_path):
-    shutil.copytree(out, tmp_path, dirs_exist_ok=True)
+def test_an_edited_result_is_kept_and_so_is_one_that_is_the_input(clip, out, tmp_path, capsys):
+    copy_results(out, tmp_path)
+    assert contrast(tmp_path / "aligned-flite-slt.wav", tmp_path) == 1
+    assert "would overwrite" in capsys.readouterr().err
+    grid = tmp_path / "words.TextGrid"
+    grid.write_text(grid.read_text().replace("ladder", "letter"))
+    assert contrast(clip, tmp_path) == 1
+    assert "words.TextGrid" in capsys.readouterr().err and "letter" in grid.read_text()
+
+
+@pytest.mark.parametrize("digests", [True, False])
+def test_a_rerun_removes_its_own_earlier_sounds_and_no_others(clip, out, tmp_path, digests):
+    copy_results(out, tmp_path, digests)
     shutil.copy(out / "aligned-flite-slt.wav", tmp_path / "aligned-flite-slt-kept.wav")
     result = contrast_recording(clip, TEXT, "flite:rms")
     result.words.loc[0, "word"] = "é"  # which makes the TextGrid UTF-16

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from synref_core.corpus.inputs import Recording, one_recording, recording_name
 from synref_core.corpus.languages import known_language
 from synref_core.corpus.pretrained import INSTALL, has_neural_extra
 from synref_core.corpus.screening import require_speech
-from synref_core.corpus.tables import write_csv
+from synref_core.corpus.tables import csv_bytes
 from synref_core.corpus.transcribe import transcribe
 from synref_core.corpus.utterance import Utterance, Word, make_table
 from synref_core.corpus.word_times import write_textgrid
@@ -30,17 +31,12 @@ from synref_core.references.uncovered import uncovered
 from synref_core.references.voices import family
 from synref_core.systems.contrast.cues import Track, measure, tracks
 from synref_core.systems.contrast.deviation import Neutral, judge_whole, judge_words
-from synref_core.systems.contrast.page import read_page, render_page
+from synref_core.systems.contrast.page import render_page
+from synref_core.systems.contrast.unmarked import TABLES, earlier_files, sound_name
+from synref_core.systems.outputs import require_free, save_results, written_by
 from synref_core.whitening.contours import Contrast, recording_contours, reference_arrays
 
 _WORTH_WORKERS = 50  # words; fewer are synthesised sooner than workers start
-_PAGE = "report.html"
-# The files beside the page and the sounds, and the start by which each is known for ours.
-_TABLES = {
-    "words.csv": r"word,start,end,deviation,flagged,how,.*,rate_score,recognised\r?\n",
-    "frames.csv": r"time,word,pitch,pitch_reference,.*,rate_high\r?\n",
-    "words.TextGrid": r'(?s)File type.*\nsize = 3 .*"words".*name = "deviation".*name = "how"',
-}
 
 
 @dataclass
@@ -94,18 +90,16 @@ class Contrasted:
 
     def save(self, folder: str | Path) -> Path:
         """Write the page, the tables, the TextGrid and the aligned audio; return the page."""
-        page, words, frames, grid, *sounds = outputs(folder, self.path, list(self.aligned))
-        # The page vouches for the sounds, so at no moment may there be one that it does not name.
-        with replacing(page) as scratch:
-            scratch.write_text(self.page(), encoding="utf-8", errors="replace")
-            for earlier in _earlier_sounds(page.parent, list(self.aligned)):
-                earlier.unlink()
-        write_csv(self.words.assign(recognised=self.recognised), words)
-        write_csv(self.frames, frames)
-        write_textgrid(grid, len(self.audio) / SAMPLE_RATE, self._tiers())
-        for path, samples in zip(sounds, self.aligned.values(), strict=True):
-            write_audio(path, samples)
-        return page
+        voices, seconds = list(self.aligned), len(self.audio) / SAMPLE_RATE
+        require_folder(folder, self.path, voices)
+        files = {
+            "words.csv": csv_bytes(self.words.assign(recognised=self.recognised)),
+            "frames.csv": csv_bytes(self.frames),
+            "words.TextGrid": written_by(write_textgrid, ".TextGrid", seconds, self._tiers()),
+        }
+        for voice, samples in self.aligned.items():
+            files[sound_name(voice)] = written_by(write_audio, ".wav", samples)
+        return save_results(folder, "contrast", self.page(), files, partial(earlier_files, voices))
 
     def _tiers(self) -> dict[str, list[Word]]:
         labels = {
@@ -165,46 +159,12 @@ def contrast_recording(
     )
 
 
-def outputs(folder: str | Path, audio: str | Path, voices: Sequence[str]) -> list[Path]:
-    """The files that `save` writes, none of which may replace anything but earlier results."""
-    folder, audio = Path(folder).expanduser(), Path(audio).expanduser()
-    if folder.exists() and not folder.is_dir():
-        raise SynrefError(f"{folder} is a file. Name a folder for the results.")
-    paths = [folder / name for name in (_PAGE, *_TABLES, *map(_sound_name, voices))]
-    sounds = _earlier_sounds(folder, voices)
-    if audio.exists() and any(path.exists() and path.samefile(audio) for path in paths + sounds):
+def require_folder(folder: str | Path, audio: str | Path, voices: Sequence[str]) -> None:
+    """Stop unless `save` would replace only earlier results, of which `audio` is none."""
+    audio, names = Path(audio).expanduser(), [*TABLES, *map(sound_name, voices)]
+    earlier = require_free(folder, "contrast", names, partial(earlier_files, voices))
+    if audio.exists() and any(map(audio.samefile, earlier)):
         raise SynrefError(f"The results would overwrite {audio}. Name another folder.")
-    ours = [name for name, start in _TABLES.items() if re.match(start, _text(folder / name))]
-    ours += [path.name for path in sounds] + [_PAGE] * bool(read_page(_text(folder / _PAGE)))
-    if others := [path.name for path in paths if os.path.lexists(path) and path.name not in ours]:
-        raise SynrefError(
-            f"The results would overwrite {', '.join(others)} in {folder}, which `synref contrast` "
-            "did not write, or which changed since. Name another folder."
-        )
-    return paths
-
-
-def _sound_name(voice: str) -> str:
-    return f"aligned-{re.sub(r'[^A-Za-z0-9_]', '-', voice)}.wav"
-
-
-def _earlier_sounds(folder: Path, voices: Sequence[str]) -> list[Path]:
-    """The sounds of the earlier page's voices, or of `voices`, that have that page's length."""
-    if not (page := read_page(_text(folder / _PAGE))):
-        return []
-    names, duration = page
-    found = []
-    for name in {_sound_name(voice) for voice in (*names, *voices)}:
-        with suppress(soundfile.SoundFileError, OSError), (folder / name).open("rb") as file:
-            if soundfile.info(file).duration == duration:
-                found.append(folder / name)
-    return found
-
-
-def _text(path: Path) -> str:
-    """Empty if unreadable. Praat writes UTF-16 when a label is not ASCII."""
-    content = path.read_bytes() if os.access(path, os.R_OK) and path.is_file() else b""
-    return content.decode("utf-16" if content[:2] == b"\xfe\xff" else "utf-8", "replace")
 
 
 def _transcript(audio: Utterance, text: str | None, language: str, recogniser: str) -> str:

@@ -1,20 +1,16 @@
 """The page of `synref contrast`: one recording, to hear and see against its references."""
 
-import html
-import io
-import re
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import soundfile
 
 from synref_core import __version__
 from synref_core.corpus.audio import FRAME_RATE, SAMPLE_RATE
 from synref_core.corpus.languages import scripts_of
-from synref_core.pages import data_uri, templates
+from synref_core.pages import mp3_uri, templates
 from synref_core.references.voices.engine import SPEECH_RMS
 from synref_core.systems.contrast.cues import CUES, Track
 from synref_core.systems.contrast.deviation import BAND_SHARE, FEWEST_WORDS, Neutral
@@ -88,15 +84,6 @@ def render_page(
     )
 
 
-def read_page(page: str) -> tuple[list[str], float] | None:
-    """The voices and the duration of a page that `render_page` made; None for any other text."""
-    duration = re.search(r'id="timeline" data-duration="(\d+\.\d+)"', page)
-    if not duration or "Made by synref" not in page:
-        return None
-    sounds = re.findall(r'name="source"[^>]*>([^<]*)</label>', page)
-    return list(map(html.unescape, sounds[1:])), float(duration[1])
-
-
 def _stretches(words: pd.DataFrame, duration: float) -> list[tuple[float, float]]:
     """Even parts of the recording, in seconds, but never cut inside a word."""
     cuts = np.linspace(0, duration, int(np.ceil(duration / _STRETCH_SECONDS)) + 1)[:-1]
@@ -114,9 +101,7 @@ def _mp3(samples: np.ndarray, words: pd.DataFrame) -> str:
     edges = (words[["start", "end"]].to_numpy() * SAMPLE_RATE).astype(int)
     rms = np.concatenate([samples[first:end] for first, end in edges]).std()
     gain = 1 / max(rms / SPEECH_RMS, np.abs(samples).max() / 0.9)
-    file = io.BytesIO()
-    soundfile.write(file, samples * gain, SAMPLE_RATE, format="MP3")
-    return data_uri(file.getvalue(), "audio/mpeg")
+    return mp3_uri(samples * gain)
 
 
 def _panel(

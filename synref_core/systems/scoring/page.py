@@ -1,13 +1,11 @@
 """The folder of `synref evaluate --out`: a page, and its tables as CSV and LaTeX."""
 
-import io
 import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import soundfile
 from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
@@ -15,7 +13,7 @@ from synref_core import __version__
 from synref_core.corpus.audio import SAMPLE_RATE
 from synref_core.corpus.tables import csv_bytes
 from synref_core.corpus.utterance import utterances
-from synref_core.pages import data_uri, templates
+from synref_core.pages import mp3_uri, templates
 from synref_core.report.tables import as_numbers, table_cells, table_html, table_latex
 from synref_core.systems.outputs import require_free, save_results
 from synref_core.systems.scoring.results import Comparison, Evaluation, for_people
@@ -104,17 +102,10 @@ def _closer_look(result: Evaluation) -> dict[str, Any]:
             row["sureness"] = f" (probability {row['p:' + row['predicted']]:.2f})"
         samples = clip.audio()
         heard = samples[: _LONGEST * SAMPLE_RATE]
-        errors.append(
-            row | {"text": clip.text, "uri": _mp3(heard), "cut": len(heard) < len(samples)}
-        )
+        uri = mp3_uri(0.9 * heard)  # the codec overshoots
+        errors.append(row | {"text": clip.text, "uri": uri, "cut": len(heard) < len(samples)})
     picture = _scatter(result.predictions) if result.numeric else {"counts": result.confusion}
     return {"name": result.system, "errors": errors, **picture}
-
-
-def _mp3(samples: np.ndarray) -> str:
-    file = io.BytesIO()
-    soundfile.write(file, 0.9 * samples, SAMPLE_RATE, format="MP3")  # the codec overshoots
-    return data_uri(file.getvalue(), "audio/mpeg")
 
 
 def _scatter(predictions: pd.DataFrame) -> dict[str, Any]:

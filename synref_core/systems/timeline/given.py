@@ -1,7 +1,6 @@
 """Segments that the user gives, in a table or a TextGrid, and the TextGrid of the results."""
 
 import re
-import tempfile
 from itertools import combinations
 from os import PathLike
 from pathlib import Path, PureWindowsPath
@@ -20,6 +19,7 @@ from synref_core.corpus.utterance import Word
 from synref_core.corpus.word_times import read_textgrid, write_textgrid
 from synref_core.errors import SynrefError
 from synref_core.systems.normaliser import enrols
+from synref_core.systems.outputs import written_by
 from synref_core.systems.timeline.speech import Clips, cut, with_margins
 
 NOBODY = "speech"  # the name of a tier with no speaker, and the label of an interval with no text
@@ -76,9 +76,7 @@ def textgrid_bytes(segments: pd.DataFrame, duration: float) -> bytes:
         labels |= {"text": row["text"] or NOBODY} if "text" in row else {}
         for kind, text in labels.items():
             tiers.setdefault(f"{name} - {kind}", []).append(Word(text, row["start"], row["end"]))
-    with tempfile.TemporaryDirectory() as folder:
-        write_textgrid(path := Path(folder, "grid"), duration, dict(sorted(tiers.items())))
-        return path.read_bytes()
+    return written_by(write_textgrid, ".TextGrid", duration, dict(sorted(tiers.items())))
 
 
 def _from_cells(cells: pd.DataFrame, path: Path | None, audio: Path) -> pd.DataFrame:
