@@ -8,7 +8,6 @@ import numpy as np
 import soundfile
 from jinja2 import Environment, FileSystemLoader
 
-from synref_core.corpus.audio import SAMPLE_RATE
 from synref_core.paths import PACKAGE
 
 
@@ -21,7 +20,7 @@ def data_uri(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def mp3_uri(samples: np.ndarray) -> str:
+def mp3_uri(samples: np.ndarray, rate: int) -> str:
     file = io.BytesIO()
-    soundfile.write(file, samples, SAMPLE_RATE, format="MP3")
+    soundfile.write(file, samples, rate, format="MP3")
     return data_uri(file.getvalue(), "audio/mpeg")

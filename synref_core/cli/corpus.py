@@ -106,7 +106,11 @@ def features(arguments: Namespace) -> int:
     import pyarrow
     from pyarrow import parquet
 
+    from synref_core.corpus.manifest import TABLE_SUFFIXES
+
     out = writable(arguments.out, _is_features)
+    if out.suffix.lower() in TABLE_SUFFIXES:
+        raise SynrefError(f"Features are written as Parquet. Name the file {out.stem}.parquet.")
     settings = {"blocks": arguments.blocks, **chosen(arguments)}
     features = synref.extract_features(arguments.corpus, **settings)
     table = pyarrow.Table.from_pandas(features, preserve_index=False)

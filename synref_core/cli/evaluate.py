@@ -14,6 +14,7 @@ from synref_core.cli.options import (
     LABEL,
     MEASURING,
     TUNING,
+    Once,
     chosen,
     option,
     whole_number,
@@ -23,24 +24,42 @@ from synref_core.errors import SynrefError
 
 _COLUMNS = ["file", "speaker", "truth", "predicted", "fold", "recognised"]
 _MORE_COLUMNS = re.compile(r"start|end|channel|system|p:.*")
-_KEYWORDS = ("features", "test", "split", "hold_out", "by", "out", "folds", "seed", "draws")
+_KEYWORDS = (
+    "features",
+    "test",
+    "test_features",
+    "split",
+    "hold_out",
+    "by",
+    "out",
+    "folds",
+    "seed",
+    "draws",
+)
 
 
 def evaluate(arguments: argparse.Namespace) -> int:
     """Score and compare systems on a labelled corpus, by default on speakers they never heard."""
     from synref_core.corpus.tables import write_csv
+    from synref_core.systems.outputs import PAGE
+    from synref_core.systems.scoring.page import FILES
 
     out = arguments.predictions and writable(arguments.predictions, _is_predictions)
-    given = filter(None, [arguments.corpus, arguments.test, *(arguments.features or [])])
+    tables = [*(arguments.features or []), *(arguments.test_features or [])]
+    given = filter(None, [arguments.corpus, arguments.test, *tables])
     if out and out.resolve() in [Path(name).expanduser().resolve() for name in given]:
         raise SynrefError(f"{arguments.predictions} is an input. Choose another name.")
+    if out and arguments.out and out.name != "predictions.csv":
+        report = Path(arguments.out).expanduser().resolve()
+        if out.resolve() in [report, *(report / name for name in (PAGE, *FILES))]:
+            raise SynrefError(f"`--out` writes {arguments.predictions}. Choose another name.")
     settings = {name: getattr(arguments, name) for name in _KEYWORDS} | chosen(arguments)
     result = synref.evaluate(arguments.corpus, arguments.label, arguments.system, **settings)
     if out:
         write_csv(result.predictions, out)
     print(json.dumps(result.to_dict(), indent=1, allow_nan=False) if arguments.json else result)
     if arguments.out:
-        print(f"Open {Path(arguments.out, 'report.html')}", file=sys.stderr)
+        print(f"Open {Path(arguments.out, PAGE)}", file=sys.stderr)
     return 0
 
 
@@ -78,7 +97,13 @@ COMMANDS = {
             "your own features as a system: Parquet or CSV, with a column `file`",
             action="append",
         ),
-        option("--test", "CORPUS", "train on the first corpus, and test on this one"),
+        option("--test", "CORPUS", "train on the first corpus, and test on this one", action=Once),
+        option(
+            "--test-features",
+            "TABLE",
+            "the test corpus's table for each --features, if that does not cover both corpora",
+            action="append",
+        ),
         option(
             "--split",
             "COLUMN",

@@ -4,16 +4,7 @@ import sys
 from argparse import Namespace
 
 import synref_core as synref
-from synref_core.cli.options import (
-    JOBS,
-    LEARNING,
-    MEASURING,
-    NORMALISE,
-    RECOGNISER,
-    chosen,
-    option,
-    writable,
-)
+from synref_core.cli.options import AS_THE_MODEL, LEARNING, MEASURING, chosen, option, writable
 from synref_core.errors import SynrefError
 
 
@@ -85,9 +76,6 @@ COMMANDS = {
             "what is said: once for all of the files, or once for each",
             action="append",
         ),
-        option("--language", "CODE", "of the speech, such as pl (default: the model's)"),
-        (NORMALISE[0], NORMALISE[1] | {"help": "as the model was trained, which is the default"}),
-        RECOGNISER,
-        JOBS,
+        *AS_THE_MODEL,
     ],
 }

@@ -28,6 +28,15 @@ def share(text: str) -> float:
     raise argparse.ArgumentTypeError(f"needs a share from 0 to 1, not {text!r}")
 
 
+class Once(argparse.Action):
+    """For an option that might be thought to add up, where argparse would keep only the last."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: Any = None) -> None:
+        if vars(namespace).setdefault(f"first_{self.dest}", values) != values:
+            raise argparse.ArgumentError(self, "takes one value. Run the command once for each")
+        setattr(namespace, self.dest, values)
+
+
 def option(name: str, metavar: str | None, help: str, **more: Any) -> tuple[str, dict]:
     help += " (default: %(default)s)" if "default" in more else ""
     return name, {"help": help, **more} | ({"metavar": metavar} if metavar else {})
@@ -77,6 +86,7 @@ SYSTEM = option(
     "acoustic, baseline and supervector need no text or voices; neural needs the `neural` extra",
     choices=defaults.SYSTEM_NAMES,
     default=defaults.SYSTEM,
+    action=Once,
 )
 NORMALISE = option(
     "--normalise",
@@ -84,6 +94,12 @@ NORMALISE = option(
     "against all of each speaker's recordings, or those marked true in a column `enrol`",
     choices=defaults.NORMALISATIONS,
 )
+AS_THE_MODEL = [
+    option("--language", "CODE", "of the speech, such as pl (default: the model's)"),
+    (NORMALISE[0], NORMALISE[1] | {"help": "as the model was trained, which is the default"}),
+    RECOGNISER,
+    JOBS,
+]
 ALPHA = option("--alpha", "A", "whitening: the weight in Eq. 8, from 0 to under 1", type=float)
 TUNING = [
     NORMALISE,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import synref_core as synref
-from synref_core.cli.options import JOBS, LANGUAGE, NORMALISE, RECOGNISER, chosen, option
+from synref_core.cli.options import AS_THE_MODEL, chosen, option
 
 
 def timeline(arguments: Namespace) -> int:
@@ -53,7 +53,6 @@ COMMANDS: dict[Callable, list] = {
             choices=("auto", "separate", "mix"),
             default="auto",
         ),
-        NORMALISE,
         option(
             "--enrol",
             "NEUTRAL",
@@ -61,8 +60,6 @@ COMMANDS: dict[Callable, list] = {
             nargs="+",
             action="extend",
         ),
-        LANGUAGE,
-        RECOGNISER,
-        JOBS,
+        *AS_THE_MODEL,
     ],
 }

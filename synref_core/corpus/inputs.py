@@ -263,6 +263,8 @@ def label_columns(table: pd.DataFrame) -> list[str]:
 def find_label(table: pd.DataFrame, label: str) -> str:
     """The table's name for a column that the user names as the manifest does."""
     columns = label_columns(table)
+    if not isinstance(label, str):
+        raise SynrefError(f"Give the name of one column, not a {type(label).__name__}.")
     for name in (label, column_name(label), f"manifest_{column_name(label)}"):
         if name in columns:
             return name

@@ -200,6 +200,7 @@ def _labels(cells: pd.DataFrame, emotion: str | None, source: str) -> pd.DataFra
             )
         labels["emotion"] = labels[column_name(emotion)]
     if (sex := labels.get("sex", labels.get("gender"))) is not None:
+        sex = sex.mask(sex == "", labels.get("gender", ""))  # two corpora may be pasted together
         labels["sex"] = sex.replace(_SEXES)
     return labels.rename(columns={name: f"manifest_{name}" for name in _OURS})
 

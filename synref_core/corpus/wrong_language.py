@@ -39,14 +39,17 @@ def wrong_languages(table: pd.DataFrame) -> pd.Series:
             (distinct, language, versions("py3langid")),
             lambda: _other_languages(distinct, language),  # noqa: B023
         )
-        said = [other and _reason(other, language) for other in found]
+        mixed = any(text.strip() and not other for text, other in zip(distinct, found, strict=True))
+        said = [other and _reason(other, language, mixed) for other in found]
         reasons[texts.index] = texts.map(dict(zip(distinct, map(str, said), strict=True)))
     return reasons
 
 
-def _reason(found: str, declared: str) -> str:
+def _reason(found: str, declared: str, mixed: bool) -> str:
     code = {theirs: ours for ours, theirs in _IDENTIFIER_CODES.items()}.get(found, found)
     cure = f"give --language {code}"
+    if mixed:  # where the option would only make the other rows wrong
+        cure = f"write {code} in a column `language`, or if that is for every row, {cure}"
     if code not in ESPEAK_NAMES:
         cure = "--language has no voices for that, but --system acoustic needs none"
     return f"the transcript looks like {language_name(code)}, not {language_name(declared)}; {cure}"

@@ -19,9 +19,11 @@ from synref_core.corpus.utterance import Corpus, Utterance, languages_of, map_ut
 from synref_core.corpus.wrong_language import wrong_languages
 from synref_core.defaults import LANGUAGE
 from synref_core.errors import SynrefError, UtteranceError
+from synref_core.evaluation.splitters import split_column, split_roles
 from synref_core.references.family import prepare, timed_words
 from synref_core.references.uncovered import uncovered
 from synref_core.references.voices.espeak import template_voice
+from synref_core.systems.normaliser import enrols
 
 ERROR, WARNING = "error", "warning"
 SMALL_CLASS = 5  # utterances
@@ -48,6 +50,7 @@ def check_corpus(
     findings = [("", *finding) for finding in _speaker_problems(table["speaker"])]
     if len(table) and (label or "emotion" in table):
         findings += _label_problems(corpus, label or "emotion", numeric)
+    findings += [("", *finding) for finding in _protocol_problems(table)]
     aligned = pd.Series(needs_text, table.index)
     if needs_text:
         faults = language_faults(table)
@@ -132,6 +135,21 @@ def _speaker_problems(speakers: pd.Series) -> Iterator[Finding]:
         yield ERROR, "no utterance can be used"
     elif len(names) == 1 and names[0]:
         yield ERROR, f"there is one speaker only ({names[0]}), so none can be held out for testing"
+
+
+def _protocol_problems(table: pd.DataFrame) -> Iterator[Finding]:
+    """Of the columns that `evaluate` and `train` read without being asked."""
+    try:
+        enrols(table)
+    except SynrefError as error:
+        yield ERROR, str(error)
+    try:
+        if column := split_column(table):
+            sides = split_roles(table[column]).replace("", None).groupby(table["speaker"]).nunique()
+            if shared := int((sides > 1).sum()):
+                yield WARNING, f"`{column}` puts {shared} of the speakers on more than one side"
+    except SynrefError as error:
+        yield ERROR, str(error)
 
 
 def _label_problems(corpus: Corpus, label: str, numeric: bool) -> Iterator[tuple[str, str, str]]:

@@ -49,13 +49,27 @@ class Setup(Section):
     relevance: float | None = Field(default=None, gt=0)
 
 
+_ELSEWHERE = {
+    "jobs": "Call `configure(jobs)` first.",
+    "out": "Save what is returned.",
+    "predictions": "The result has them, as `predictions`.",
+    "json": "The result has `to_dict()`.",
+    "normalize": "It is spelt `normalise`.",
+    "recognizer": "It is spelt `recogniser`.",
+}
+
+
+def no_option(name: str) -> SynrefError:
+    return SynrefError(f"There is no option `{name}`. {_ELSEWHERE.get(name, '')}".strip())
+
+
 def checked_setup(**given: Any) -> Setup:
     try:
         return Setup(**given)
     except ValidationError as error:
         fault = error.errors()[0]
         if fault["type"] == "extra_forbidden":
-            raise SynrefError(f"There is no option `{fault['loc'][0]}`.") from None
+            raise no_option(str(fault["loc"][0])) from None
         raise SynrefError(f"`{fault['loc'][0]}` is {fault['input']!r}. {fault['msg']}.") from None
 
 

@@ -15,7 +15,7 @@ from synref_core.errors import MissingVoiceError, SynrefError
 from synref_core.references.voices import family, named_voices
 from synref_core.systems.card import Card
 from synref_core.systems.named import Setup
-from synref_core.systems.normaliser import FEW_CLIPS, only_enrolled
+from synref_core.systems.normaliser import FEW_CLIPS, enrols, only_enrolled
 
 SHORT = 15  # seconds: a clip of this length is one utterance, whatever a model has heard
 LONGEST_UNKNOWN = 30  # seconds, taken for the training clips of a model that does not record them
@@ -47,9 +47,15 @@ def admit(card: Card, corpus: Corpus, recogniser: str) -> Corpus:
         require_voices(card, languages_of(corpus.table))
         _note_new_languages(card, languages_of(corpus.table))
     if card.setup.normalise == "neutral" and len(corpus.table):
+        if not enrols(corpus.table).any():
+            raise SynrefError(
+                "The model compares each speaker with their neutral speech. Give a manifest that "
+                "also lists a few usable neutral clips of each `speaker`, with true in a column "
+                "`enrol`."
+            )
         corpus = only_enrolled(corpus)
     if card.setup.normalise == "speaker":
-        _note_speakers(corpus.table)
+        _note_speakers(card, corpus.table)
     if card.needs_text:
         corpus = inputs.with_text(corpus, recogniser, "train with `--system acoustic`")
     return corpus
@@ -93,6 +99,8 @@ def note(text: str) -> None:
 
 def _with_language(card: Card, corpus: Corpus) -> Corpus:
     given = corpus.table.get("language", pd.Series("", corpus.table.index)).fillna("")
+    if defaults.LANGUAGE in card.languages and (given != "").any():
+        given = given.replace("", defaults.LANGUAGE)  # as in training
     if len(card.languages) > 1 and card.needs_text and (given == "").any():
         raise SynrefError(
             f"The model was trained on several languages ({', '.join(card.languages)}). Say which "
@@ -107,8 +115,12 @@ def _note_new_languages(card: Card, languages: Sequence[str]) -> None:
         voices = ", with that language's default voices" if card.needs_text else ""
         note(
             f"The model was trained on {', '.join(card.languages)} and is applied to "
-            f"{', '.join(new)}{voices}. Expect more errors, and probabilities that are too sure."
+            f"{', '.join(new)}{voices}. Expect more errors{_too_sure(card)}."
         )
+
+
+def _too_sure(card: Card) -> str:
+    return "" if card.numeric else ", and probabilities that are too sure"
 
 
 def _note_long(card: Card, corpus: Corpus) -> None:
@@ -124,15 +136,15 @@ def _note_long(card: Card, corpus: Corpus) -> None:
         note(_TIMELINE)
 
 
-def _note_speakers(table: pd.DataFrame) -> None:
+def _note_speakers(card: Card, table: pd.DataFrame) -> None:
     counts = table["speaker"].value_counts()
     if counts.get("", 0) > 1:
         note(
-            f"The model normalises by speaker, and takes the {counts['']} recordings that name "
-            "none for one person's. For several people, give a manifest with a column `speaker`."
+            f"The model normalises by speaker, and takes the {counts['']} utterances that name "
+            "none for one person's. For several people, give a table with a column `speaker`."
         )
     if few := int((counts < FEW_CLIPS).sum()):
         note(
             f"The model normalises by speaker, and {few} of {len(counts)} speakers have under "
-            f"{FEW_CLIPS} recordings. It is more often wrong on those than its probabilities say."
+            f"{FEW_CLIPS} recordings. On those, expect more errors{_too_sure(card)}."
         )

@@ -16,7 +16,7 @@ from synref_core.corpus.utterance import Corpus, languages_of, make_table
 from synref_core.errors import SynrefError
 from synref_core.evaluation.blocks import Pick
 from synref_core.supervectors.prosody import prosody_blocks, supervector_frames
-from synref_core.systems.named import checked_setup, default_method
+from synref_core.systems.named import checked_setup, default_method, no_option
 from synref_core.whitening.features import baseline_blocks, corpus_features, feature_names
 
 
@@ -147,7 +147,7 @@ def extract_features(
     their own scale. A table's rows are sorted by file, and a list's stay in their order.
     """
     if unknown := set(options) - set(Features().get_params()):
-        raise SynrefError(f"There is no option `{min(unknown)}`.")
+        raise no_option(min(unknown))
     features = Features(**options)
     names = features.get_feature_names_out()
     is_table = isinstance(corpus, Corpus) or inputs.is_manifest(corpus)

@@ -1,16 +1,12 @@
 """One recording against its neutral references: what `synref contrast` finds and writes."""
 
-import os
-import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import soundfile
 
 from synref_core.corpus.audio import FRAME_RATE, SAMPLE_RATE, write_audio
 from synref_core.corpus.inputs import Recording, one_recording, recording_name
@@ -24,7 +20,6 @@ from synref_core.corpus.word_times import write_textgrid
 from synref_core.corpus.wrong_language import wrong_languages
 from synref_core.defaults import CONTRAST_WARP, LANGUAGE, RECOGNISER, VOICES, WARPS
 from synref_core.errors import SynrefError, UtteranceError
-from synref_core.paths import replacing
 from synref_core.references.family import build_family, sentence_of
 from synref_core.references.speech import speak_ahead
 from synref_core.references.uncovered import uncovered

@@ -101,7 +101,7 @@ def _mp3(samples: np.ndarray, words: pd.DataFrame) -> str:
     edges = (words[["start", "end"]].to_numpy() * SAMPLE_RATE).astype(int)
     rms = np.concatenate([samples[first:end] for first, end in edges]).std()
     gain = 1 / max(rms / SPEECH_RMS, np.abs(samples).max() / 0.9)
-    return mp3_uri(samples * gain)
+    return mp3_uri(samples * gain, SAMPLE_RATE)
 
 
 def _panel(

@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from synref_core import defaults
 from synref_core.corpus import inputs
+from synref_core.corpus.utterance import Corpus
 from synref_core.errors import SynrefError
 from synref_core.evaluation import metrics
 from synref_core.evaluation.blocks import Blocks
@@ -42,6 +43,7 @@ def evaluate(
     *,
     features: Any = None,
     test: inputs.Source | None = None,
+    test_features: Any = None,
     split: str | None = None,
     hold_out: str | Sequence[str] | None = None,
     by: str | Sequence[str] | None = None,
@@ -57,9 +59,9 @@ def evaluate(
     """Score systems on `label`: by default, by cross-validation with no speaker in two folds.
 
     `system` is a name or a scikit-learn estimator, and `features` a file or a DataFrame. Each may
-    be a list or a dictionary of several, which gives a `Comparison`. `test` is another corpus;
-    `split`, `hold_out` and `by` name columns; `out` is a folder for the report. `options` are
-    those of `describe`.
+    be a list or a dictionary of several, which gives a `Comparison`. `test` is another corpus,
+    and `test_features` its own table for each of `features`. `split`, `hold_out` and `by` name
+    columns; `out` is a folder for the report. `options` are those of `describe`.
     """
     if folds < 2:
         raise SynrefError(f"Cross-validation needs two folds or more, not {folds}.")
@@ -67,10 +69,14 @@ def evaluate(
         raise SynrefError(f"The folds must be drawn once or more, not {draws} times.")
     if out is not None:
         require_folder(out)
-    systems = contenders(system, features)
+    if test is None and test_features is not None:
+        raise SynrefError("`--test-features` goes with another corpus, given by `--test`.")
+    systems = contenders(system, features, test_features)
     corpus = inputs.open_source(corpus, language)
     label = inputs.find_label(corpus.table, label)
     other = None if test is None else inputs.open_source(test, language)
+    if label != "language" and any(one and "language" in one.table for one in (corpus, other)):
+        corpus, other = _with_languages(corpus), other and _with_languages(other)
     inputs.require_enough(corpus, 1)
     if other is not None:
         inputs.require_enough(other, options.get("max_excluded", defaults.MAX_EXCLUDED))
@@ -120,6 +126,12 @@ def evaluate(
     if out is not None:
         save_report(result, out)
     return result
+
+
+def _with_languages(corpus: Corpus) -> Corpus:
+    """Beside other languages, English is named, so that it can be a group or a fold."""
+    named = "language" in corpus.table and has_label(corpus.table["language"]).all()
+    return corpus if named else inputs.open_source(corpus, defaults.LANGUAGE)
 
 
 def _held_out(table: pd.DataFrame, names: Any, label: str) -> list[str]:

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from synref_core import defaults
 from synref_core.corpus import inputs
@@ -19,10 +19,13 @@ from synref_core.errors import SynrefError
 from synref_core.evaluation.blocks import Blocks, Pick
 from synref_core.evaluation.validation import has_label
 from synref_core.systems.named import SYSTEMS, kernel_pipeline
-from synref_core.systems.scoring.feature_table import FeatureSource, join_features
+from synref_core.systems.scoring.feature_table import FeatureSource, Joined, join_features
+from synref_core.systems.scoring.sides import TRAINING
 from synref_core.systems.tasks import Described
 
 _OWN = "own"  # the block of features that no named system made
+# Standard deviations. A ComParE ratio can lie thousands out, which alone would sink an estimator.
+_HELD = {"a_min": -3, "a_max": 3}
 
 
 @dataclass
@@ -31,6 +34,7 @@ class Contender:
 
     system: str | None = None
     table: FeatureSource | None = None
+    test_table: FeatureSource | None = None  # for a second corpus, if `table` does not cover it
     estimator: Any = None
     own: Blocks | None = None  # once measured
     notes: list[str] = field(default_factory=list)
@@ -44,10 +48,16 @@ class Contender:
             corpus, values = measurer.describe(corpus)
             self.own = Blocks(corpus.table, {_OWN: values})
             return corpus
-        joined = join_features(self.table, corpus.table, label)
+        joined = _joined(self.table, self.test_table, corpus.table, label)
         self.own = Blocks(joined.values.index.to_frame(), {_OWN: joined.values.to_numpy()})
         self.notes = joined.notes
         found = corpus.table["id"].isin(joined.values.index)
+        trains = corpus.table["speaker"].str.endswith(TRAINING)
+        if trains.any() and not (found[trains].any() and found[~trains].any()):
+            raise SynrefError(
+                "A feature table covers only one of the two corpora. Give the training corpus's "
+                "as `--features`, and the test corpus's as `--test-features`."
+            )
         lacking = corpus.table[~found]
         stages = np.where(has_label(lacking[label]), "features", "label").tolist()
         reasons = ["the feature table has no values for it"] * len(lacking)
@@ -68,19 +78,20 @@ class Contender:
             cure = "" if found.numeric else " Use a classifier, or `numeric=True`."
             raise SynrefError(f"`{found.column}` holds {needed}.{cure}")
         if self.system:
-            return found.pipeline(make_pipeline(Pick("baseline"), StandardScaler(), self.estimator))
+            scaling = StandardScaler(), FunctionTransformer(np.clip, kw_args=_HELD)
+            return found.pipeline(make_pipeline(Pick("baseline"), *scaling, self.estimator))
         filling = SimpleImputer(strategy="median", keep_empty_features=True)
         steps = [] if self.table is None else [filling]
         return found.pipeline(make_pipeline(Pick(_OWN), *steps, self.estimator))
 
 
-def contenders(system: Any, features: Any) -> dict[str, Contender]:
+def contenders(system: Any, features: Any, test_features: Any = None) -> dict[str, Contender]:
     """By name. Estimators learn from the `features`, which are otherwise systems themselves."""
     given = _entries(system, split=True)
-    tables: dict[str, FeatureSource] = {}
-    for name, table in _entries(features):
+    tables: dict[str, tuple[FeatureSource, FeatureSource | None]] = {}
+    for name, table, test_table in _paired(features, test_features):
         name = name or (Path(table).stem if isinstance(table, str | Path) else "features")
-        tables[_unused(name, tables)] = table
+        tables[_unused(name, tables)] = table, test_table
     if not given and not tables:
         given = [("", defaults.SYSTEM)]
     found: list[tuple[str, Contender]] = []
@@ -98,15 +109,48 @@ def contenders(system: Any, features: Any) -> dict[str, Contender]:
         elif not tables:
             found.append((name, Contender("baseline", estimator=estimator)))
         else:
-            for on, table in tables.items():
+            for on, pair in tables.items():
                 full = f"{name} on {on}" if len(tables) > 1 else name
-                found.append((full, Contender(table=table, estimator=estimator)))
+                found.append((full, Contender(None, *pair, estimator=estimator)))
     if all(one.table is None for _, one in found):
-        found += [(name, Contender(table=table)) for name, table in tables.items()]
+        found += [(name, Contender(None, *pair)) for name, pair in tables.items()]
     named: dict[str, Contender] = {}
     for name, one in found:
         named[_unused(name, named)] = one
     return named
+
+
+def _paired(features: Any, test_features: Any) -> list[tuple[str, Any, Any]]:
+    """Each name, its table, and the test corpus's table: matched by name, or else in order."""
+    first, second = _entries(features), _entries(test_features)
+    if test_features is None:
+        return [(name, table, None) for name, table in first]
+    by_name = isinstance(features, Mapping) and isinstance(test_features, Mapping)
+    if len(first) != len(second) or (by_name and set(features) != set(test_features)):
+        raise SynrefError("Give one table of `--test-features` for each of `--features`.")
+    return [
+        (name, table, dict(second)[name] if by_name else other)
+        for (name, table), (_, other) in zip(first, second, strict=True)
+    ]
+
+
+def _joined(
+    table: FeatureSource, test_table: FeatureSource | None, rows: pd.DataFrame, label: str
+) -> Joined:
+    if test_table is None:
+        return join_features(table, rows, label)
+    trains = rows["speaker"].str.endswith(TRAINING)
+    sides = (
+        join_features(table, rows[trains], label),
+        join_features(test_table, rows[~trains], label),
+    )
+    values = pd.concat([side.values for side in sides], join="inner")
+    if values.empty:
+        raise SynrefError("`--features` and `--test-features` have no feature in common.")
+    notes = list(dict.fromkeys(note for side in sides for note in side.notes))
+    if lone := sorted({name for side in sides for name in side.values} - set(values)):
+        notes.append(f"Not used: {len(lone):,} features of one corpus only, such as {lone[0]}.")
+    return Joined(values.loc[rows["id"][rows["id"].isin(values.index)]], notes)
 
 
 def names_in(given: str | Iterable[str] | None) -> list[str]:

@@ -19,7 +19,7 @@ from synref_core.systems.outputs import require_free, save_results
 from synref_core.systems.scoring.results import Comparison, Evaluation, for_people
 
 _TABLES = ("scores", "differences", "groups", "confusion")
-_FILES = [f"{name}.{kind}" for name in _TABLES for kind in ("csv", "tex")] + ["predictions.csv"]
+FILES = [f"{name}.{kind}" for name in _TABLES for kind in ("csv", "tex")] + ["predictions.csv"]
 _ERRORS = 10  # of each system
 _LONGEST = 20  # seconds of each
 _DOTS = 2000
@@ -27,7 +27,7 @@ _LISTED = 200  # rows that were left out
 
 
 def require_folder(folder: str | Path) -> None:
-    require_free(folder, "evaluate", _FILES)
+    require_free(folder, "evaluate", FILES)
 
 
 def save_report(result: Evaluation | Comparison, folder: str | Path) -> Path:
@@ -102,7 +102,7 @@ def _closer_look(result: Evaluation) -> dict[str, Any]:
             row["sureness"] = f" (probability {row['p:' + row['predicted']]:.2f})"
         samples = clip.audio()
         heard = samples[: _LONGEST * SAMPLE_RATE]
-        uri = mp3_uri(0.9 * heard)  # the codec overshoots
+        uri = mp3_uri(0.9 * heard, SAMPLE_RATE)  # the codec overshoots
         errors.append(row | {"text": clip.text, "uri": uri, "cut": len(heard) < len(samples)})
     picture = _scatter(result.predictions) if result.numeric else {"counts": result.confusion}
     return {"name": result.system, "errors": errors, **picture}

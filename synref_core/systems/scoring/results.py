@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -20,6 +20,13 @@ from synref_core.systems.named import Setup
 NEW_SENTENCES = "sentences held out"
 _UNKNOWN = "(not given)"
 _FEWEST_IN_GROUP = 3  # speakers, for an interval: two may agree by luck
+
+
+class _Concordance(Estimate):
+    """It prints with three decimals, where the one that suits a percentage would hide it."""
+
+    def __format__(self, spec: str) -> str:
+        return super().__format__(spec or "z.3f")
 
 
 @dataclass(repr=False)
@@ -41,6 +48,14 @@ class Evaluation:
     excluded: pd.DataFrame  # file, stage, reason
     warnings: list[str]
 
+    def __post_init__(self) -> None:
+        self.sentences_held_out = self.sentences_held_out and self.legible(self.sentences_held_out)
+
+    def legible(self, estimate: Estimate) -> Estimate:
+        """The same estimate, which prints with this result's digits."""
+        values = {field.name: getattr(estimate, field.name) for field in fields(estimate)}
+        return _Concordance(**values) if self.numeric else estimate
+
     @property
     def metric(self) -> str:
         return "ccc" if self.numeric else "uar"
@@ -52,7 +67,7 @@ class Evaluation:
     @cached_property
     def score(self) -> Estimate:
         """`uar` or `ccc`, whichever suits the label."""
-        return first_of_draws([self._measure(one) for one in self.draws])
+        return self.legible(first_of_draws([self._measure(one) for one in self.draws]))
 
     @property
     def uar(self) -> Estimate:
@@ -100,7 +115,8 @@ class Evaluation:
     @property
     def size(self) -> str:
         speakers = self.predictions["speaker"].nunique()
-        return f"{len(self.table)} utterances by {speakers} speakers, {len(self.excluded)} left out"
+        people = f"{speakers} speaker{'s' * (speakers > 1)}"
+        return f"{len(self.table)} utterances by {people}, {len(self.excluded)} left out"
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, in JSON's types."""
@@ -184,7 +200,7 @@ class Evaluation:
         names = self.table[column].astype("string").fillna("").replace("", _UNKNOWN)
         names = names.str.removesuffix(".0") if self.table[column].dtype == float else names
         cells = {
-            name: (len(rows), rows.nunique(), self._score_of(rows.index))
+            name: (len(rows), rows.nunique(), self.legible(self._score_of(rows.index)))
             for name, rows in self.table["speaker"].groupby(names)
         }
         table = pd.DataFrame.from_dict(cells, "index", columns=["n", "speakers", self.metric])
@@ -219,7 +235,9 @@ class Comparison:
         """Each `system` less each one before it, `over`. The intervals are paired."""
         scores = self.scores.rename(columns={self.first.metric: "difference"})
         pairs = [(later, earlier) for earlier, later in combinations(scores.index, 2)]
-        rows = [metrics.gain(scores, over).loc[name] for name, over in pairs]
+        rows = [
+            metrics.gain(scores, over).loc[name].map(self.first.legible) for name, over in pairs
+        ]
         return pd.DataFrame(rows, pd.MultiIndex.from_tuples(pairs, names=["system", "over"]))
 
     @property

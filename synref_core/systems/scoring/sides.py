@@ -18,6 +18,7 @@ from synref_core.fingerprint import digest
 from synref_core.systems.normaliser import enrols
 
 SIDE = "_side"  # the column that holds `train`, `test`, or the name of a given fold
+TRAINING = " (training)"  # after the speakers of the first of two corpora
 MOST_FOLDS = 100
 _INSTEAD = f"`--split {NO_SPLIT}` ignores the column."
 
@@ -72,7 +73,7 @@ def given_sides(
         _keep_shared_classes(sides, rows, label)
     if test is not None:  # namesakes may be two people, so neither may normalise the other
         table = sides.corpus.table
-        apart = table["speaker"].mask(table["_trains"], table["speaker"] + " (training)")
+        apart = table["speaker"].mask(table["_trains"], table["speaker"] + TRAINING)
         sides.corpus = Corpus(
             table.assign(speaker=apart).drop(columns="_trains"), sides.corpus.excluded
         )
@@ -125,7 +126,7 @@ def _two_corpora(
         elif column:
             notes.append(f"`{column}` marks no row of the {side} corpus as {side}; all were used.")
         if side == "train":
-            table["id"] = table["id"].mask(table["id"].isin(taken), table["id"] + " (training)")
+            table["id"] = table["id"].mask(table["id"].isin(taken), table["id"] + TRAINING)
         tables.append(table)
     table = pd.concat(tables).sort_values("id", ignore_index=True)
     excluded = pd.concat([training.excluded, test.excluded], ignore_index=True)
