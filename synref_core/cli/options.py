@@ -100,7 +100,7 @@ AS_THE_MODEL = [
     RECOGNISER,
     JOBS,
 ]
-ALPHA = option("--alpha", "A", "whitening: the weight in Eq. 8, from 0 to under 1", type=float)
+ALPHA = option("--alpha", "A", "whitening: the weight in Eq. 7, from 0 to under 1", type=float)
 TUNING = [
     NORMALISE,
     option(

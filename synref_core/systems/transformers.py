@@ -84,7 +84,7 @@ class Features(_Measurer):
 
     `blocks` are named in `defaults.BLOCK_NAMES`; all but `baseline` need voices and a transcript.
     `language` is that of the rows for which no column of that name gives one. `alpha` is the
-    weight in Eq. 8.
+    weight in Eq. 7.
     """
 
     def __init__(

@@ -18,7 +18,7 @@ SYNREF = [sys.executable, "-c", "import sys, synref_core.cli as c; sys.exit(c.ma
 def test_help_imports_nothing_heavy():
     code = "import sys, synref_core.cli as c; c.build_parser().format_help(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "synref_core.cli.recordings" in loaded
+    assert "synref_core.cli.evaluate" in loaded
     assert not {"numpy", "pandas", "pydantic", "sklearn", "torch"} & set(loaded)
 
 
