@@ -6,18 +6,10 @@ from pathlib import Path
 
 import synref_core as synref
 from synref_core import defaults
-from synref_core.cli.options import (
-    ALPHA,
-    CORPUS,
-    JOBS,
-    LANGUAGE,
-    MEASURING,
-    chosen,
-    option,
-    writable,
-)
+from synref_core.cli.options import ALPHA, CORPUS, JOBS, LANGUAGE, MEASURING, chosen, option
 from synref_core.errors import SynrefError
 from synref_core.paths import replacing
+from synref_core.systems.outputs import writable
 
 _FEATURES_MARK = b"synref"  # the key of our entry in a Parquet file's metadata
 

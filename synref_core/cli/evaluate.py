@@ -9,18 +9,9 @@ from pathlib import Path
 
 import synref_core as synref
 from synref_core import defaults
-from synref_core.cli.options import (
-    CORPUS,
-    LABEL,
-    MEASURING,
-    TUNING,
-    Once,
-    chosen,
-    option,
-    whole_number,
-    writable,
-)
+from synref_core.cli.options import CORPUS, LABEL, MEASURING, TUNING, chosen, option, whole_number
 from synref_core.errors import SynrefError
+from synref_core.systems.outputs import PAGE, writable
 
 _COLUMNS = ["file", "speaker", "truth", "predicted", "fold", "recognised"]
 _MORE_COLUMNS = re.compile(r"start|end|channel|system|p:.*")
@@ -41,7 +32,6 @@ _KEYWORDS = (
 def evaluate(arguments: argparse.Namespace) -> int:
     """Score and compare systems on a labelled corpus, by default on speakers they never heard."""
     from synref_core.corpus.tables import write_csv
-    from synref_core.systems.outputs import PAGE
     from synref_core.systems.scoring.page import FILES
 
     out = arguments.predictions and writable(arguments.predictions, _is_predictions)
@@ -97,7 +87,7 @@ COMMANDS = {
             "your own features as a system: Parquet or CSV, with a column `file`",
             action="append",
         ),
-        option("--test", "CORPUS", "train on the first corpus, and test on this one", action=Once),
+        option("--test", "CORPUS", "train on the first corpus, and test on this one"),
         option(
             "--test-features",
             "TABLE",

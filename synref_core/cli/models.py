@@ -4,8 +4,9 @@ import sys
 from argparse import Namespace
 
 import synref_core as synref
-from synref_core.cli.options import AS_THE_MODEL, LEARNING, MEASURING, chosen, option, writable
+from synref_core.cli.options import AS_THE_MODEL, LEARNING, MEASURING, chosen, option
 from synref_core.errors import SynrefError
+from synref_core.systems.outputs import writable
 
 
 def train(arguments: Namespace) -> int:

@@ -1,13 +1,10 @@
-"""The options that several commands share, and the guard on the files that they write."""
+"""The options that several commands share."""
 
 import argparse
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from synref_core import defaults
-from synref_core.errors import SynrefError
 
 
 def whole_number(least: int) -> Callable[[str], int]:
@@ -29,7 +26,7 @@ def share(text: str) -> float:
 
 
 class Once(argparse.Action):
-    """For an option that might be thought to add up, where argparse would keep only the last."""
+    """Two values may be thought to add up, where argparse would keep only the last."""
 
     def __call__(self, parser: Any, namespace: Any, values: Any, flag: Any = None) -> None:
         if vars(namespace).setdefault(f"first_{self.dest}", values) != values:
@@ -39,7 +36,7 @@ class Once(argparse.Action):
 
 def option(name: str, metavar: str | None, help: str, **more: Any) -> tuple[str, dict]:
     help += " (default: %(default)s)" if "default" in more else ""
-    return name, {"help": help, **more} | ({"metavar": metavar} if metavar else {})
+    return name, {"help": help, "action": Once, **more} | ({"metavar": metavar} if metavar else {})
 
 
 CORPUS = option("corpus", "CORPUS", "a CSV manifest with the columns file, speaker and text")
@@ -86,7 +83,6 @@ SYSTEM = option(
     "acoustic, baseline and supervector need no text or voices; neural needs the `neural` extra",
     choices=defaults.SYSTEM_NAMES,
     default=defaults.SYSTEM,
-    action=Once,
 )
 NORMALISE = option(
     "--normalise",
@@ -127,19 +123,3 @@ def chosen(arguments: argparse.Namespace) -> dict[str, Any]:
         name: getattr(arguments, name, None) for name in names if name not in ("label", "jobs")
     }
     return {name: value for name, value in given.items() if value is not None}
-
-
-def writable(name: str, is_ours: Callable[[Path], bool]) -> Path:
-    """An existing file is replaced only if it is empty or `is_ours`, so no input ever is."""
-    path = Path(name).absolute()
-    if path.is_dir() or name.endswith("/"):
-        raise SynrefError(f"{name} is a folder. Name a file to write.")
-    if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours(path))):
-        raise SynrefError(
-            f"{name} exists, and this command did not write it. Remove it, or choose another name."
-        )
-    try:
-        tempfile.TemporaryFile(dir=next(filter(Path.exists, path.parents))).close()
-    except OSError as error:
-        raise SynrefError(f"Cannot write {name}: {error.strerror}.") from error
-    return path

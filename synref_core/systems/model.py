@@ -26,6 +26,7 @@ from synref_core.systems.card import FORMAT, FORMAT_VERSION, Card
 from synref_core.systems.kernel import KernelClassifier, KernelRegressor
 from synref_core.systems.named import SYSTEMS, pipeline_for
 from synref_core.systems.normaliser import NOT_ENROLLED, enrols
+from synref_core.systems.outputs import writable
 from synref_core.systems.prediction import admit, require_normalisation, setup_for
 from synref_core.whitening.selection import TwoStepSelector
 from synref_core.whitening.svm import BalancedSVM
@@ -122,8 +123,9 @@ class Model:
         return pd.concat(made or [nothing], ignore_index=True), exclusions(sorted(failed))
 
     def save(self, path: str | Path) -> None:
-        """Write the model. The same model always gives the same bytes."""
-        with replacing(Path(path)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        """Replace only a model or an empty file. The same model always gives the same bytes."""
+        path = writable(path, is_model)
+        with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
             archive.writestr(zipfile.ZipInfo(_CARD), self.card.model_dump_json(indent=1))
             for name, values in sorted(_to_arrays(self).items()):
                 with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
@@ -175,7 +177,7 @@ def is_model(path: Path) -> bool:
 
 def load_model(path: str | Path) -> Model:
     """Read a model that this release, or any earlier one, saved."""
-    path = Path(path)
+    path = Path(path).expanduser()
     try:
         file = path.open("rb")
     except OSError as error:

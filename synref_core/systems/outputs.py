@@ -1,7 +1,7 @@
-"""A folder of results: a page and its files, which replace only their like from an earlier run.
+"""Files and folders of results, which replace only their like from an earlier run.
 
-The page ends in a comment with a digest of itself and of each file, so a result that someone has
-edited since counts as theirs.
+A folder's page ends in a comment with a digest of itself and of each file, so a result that someone
+has edited since counts as theirs.
 """
 
 import hashlib
@@ -19,6 +19,22 @@ PAGE = "report.html"
 Unmarked = Callable[[Path], list[Path]]
 
 
+def writable(name: str | Path, is_ours: Callable[[Path], bool]) -> Path:
+    """An existing file is replaced only if it is empty or `is_ours`, so no input ever is."""
+    path = Path(name).expanduser().absolute()
+    if path.is_dir() or str(name).endswith("/"):
+        raise SynrefError(f"{name} is a folder. Name a file to write.")
+    if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours(path))):
+        raise SynrefError(
+            f"{name} exists, and this command did not write it. Remove it, or choose another name."
+        )
+    try:
+        _try_writing(path.parent)
+    except OSError as error:
+        raise SynrefError(f"Cannot write {name}: {error.strerror}.") from error
+    return path
+
+
 def require_free(
     folder: str | Path, command: str, names: Collection[str], unmarked: Unmarked | None = None
 ) -> list[Path]:
@@ -27,8 +43,7 @@ def require_free(
     if os.path.lexists(folder) and not folder.is_dir():
         raise SynrefError(f"{folder} is a file. Name a folder for the results.")
     try:
-        nearest = next(filter(Path.exists, (folder, *folder.absolute().parents)))
-        tempfile.TemporaryFile(dir=nearest).close()
+        _try_writing(folder)
         earlier = _earlier(folder, command, unmarked)
     except OSError as error:
         raise SynrefError(f"Cannot write in {folder}: {error.strerror}.") from error
@@ -69,6 +84,12 @@ def written_by(write: Callable[..., None], suffix: str, *arguments: object) -> b
     with tempfile.TemporaryDirectory() as folder:
         write(path := Path(folder, f"file{suffix}"), *arguments)
         return path.read_bytes()
+
+
+def _try_writing(folder: Path) -> None:
+    """In the folder or, if it is yet to be made, in the nearest one above it."""
+    nearest = next(filter(Path.exists, (folder, *folder.absolute().parents)))
+    tempfile.TemporaryFile(dir=nearest).close()
 
 
 def _earlier(folder: Path, command: str, unmarked: Unmarked | None) -> list[Path]:

@@ -32,7 +32,7 @@ def test_the_json_accounts_for_every_row_and_agrees_with_scikit_learn(synref, hu
 
 def test_people_get_a_summary_and_whole_numbers_may_name_classes(synref, hums, manifest, tmp_path):
     path = manifest(relabel(hums, [-1, 1] * 12), "file,speaker,valence")
-    status, out, _ = synref("evaluate", path, *QUICK, "--label=valence", "--predictions=p.csv")
+    status, out, _ = synref("evaluate", path, *QUICK[2:], "--label=valence", "--predictions=p.csv")
     assert status == 0 and "24 utterances by 4 speakers" in out and "recall %" in out
     assert set(pd.read_csv(tmp_path / "p.csv", dtype=str)["truth"]) == {"-1", "1"}
 
@@ -59,7 +59,7 @@ def test_labels_that_cannot_be_learnt_are_refused(synref, hums, manifest, labels
 
 
 def test_an_unknown_label_lists_the_known(synref, hums, manifest):
-    assert "There are: pitch." in synref("evaluate", manifest(hums), *QUICK, "--label=mood").err
+    assert "There are: pitch." in synref("evaluate", manifest(hums), "--label=mood", "--jobs=1").err
 
 
 def test_many_failures_stop_the_run_unless_allowed(synref, hums, manifest):

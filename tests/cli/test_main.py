@@ -44,6 +44,12 @@ def test_bad_options_are_usage_errors(synref, option):
     assert status == 2 and f"argument {option.partition('=')[0]}" in err
 
 
+@pytest.mark.parametrize("flag", ["--label", "--split", "--test", "--voices", "--alpha"])
+def test_a_second_value_does_not_silently_replace_the_first(synref, flag):
+    status, _, err = synref("evaluate", "m.csv", "--label=0", f"{flag}=0", f"{flag}=0.5")
+    assert status == 2 and f"argument {flag}: takes one value" in err
+
+
 def test_a_closed_pipe_ends_quietly():
     reading, writing = os.pipe()
     os.close(reading)

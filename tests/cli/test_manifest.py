@@ -205,7 +205,8 @@ def test_paths_work_from_wherever_the_manifest_is(tree, synref, monkeypatch, out
 def test_bad_input_is_named_and_nothing_is_written(tree, synref, arguments, cause):
     table = "who,text\nx,one\ny,two\na,well, no"
     tree("a_b.wav", "empty/notes.txt", t=table)
-    outcome = synref("manifest", "--out", "m.csv", *arguments.split())
+    out = [] if "--out" in arguments else ["--out", "m.csv"]
+    outcome = synref("manifest", *out, *arguments.split())
     assert outcome.status and cause in outcome.err
     assert not Path("m.csv").exists() and Path("corpus/t.csv").read_text() == table
 

@@ -108,3 +108,17 @@ def test_a_missing_voice_stops_and_a_changed_one_warns(tmp_path, capsys):
         require_voices(load_model(absent).card)
     require_voices(load_model(edited(tmp_path, source, voice_versions={"espeak:Male1": "0"})).card)
     assert "another version of espeak:Male1" in capsys.readouterr().err
+
+
+def test_saving_replaces_only_a_model_or_an_empty_file(tmp_path, monkeypatch):
+    model, mine = load_model(BASELINE), tmp_path / "manifest.csv"
+    mine.write_text("file,speaker\n")
+    with pytest.raises(SynrefError, match="choose another name"):
+        model.save(mine)
+    assert mine.read_text() == "file,speaker\n"
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "m").touch()
+    for _ in range(2):
+        model.save("~/m")
+    assert load_model(tmp_path / "m").card == load_model("~/m").card == model.card
