@@ -152,6 +152,10 @@ def test_neutral_speech_comes_from_a_stretch_or_from_files(trained, talk, tmp_pa
         synref.timeline(model, path)
     within = synref.timeline(model, path, tmp_path, enrol="0-0:02.5").segments
     assert within["enrol"].tolist() == within["predicted"].isna().tolist() == [True] + [False] * 5
+    for stretch in ((0, 2.5), [0, 2.5], [(0, 1), (1, 2.5)], ("0-1", "1-2.5")):
+        assert synref.timeline(model, path, enrol=stretch).segments.equals(within)
+    with pytest.raises(SynrefError, match="6-0` is no stretch"):
+        synref.timeline(model, path, enrol=(6, 0))
     first = slice(*(round(16000 * within[edge][0]) for edge in ("start", "end")))
     soundfile.write(tmp_path / "calm.wav", samples[first], 16000)
     apart = synref.timeline(model, path, enrol=tmp_path / "calm.wav").segments

@@ -1,11 +1,12 @@
 """Each speaker's neutral speech, for a model that was trained with `--normalise neutral`."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from synref_core.corpus import inputs
+from synref_core.corpus.arrays import in_memory, is_samples
 from synref_core.corpus.speakers import speaker_key
 from synref_core.corpus.tables import to_seconds
 from synref_core.errors import SynrefError
@@ -63,13 +64,9 @@ def read_enrolment(
             "a stretch of the recording such as 0-30, audio files, or a manifest."
         )
     stretches, clips = [], [] if given is None else [given[given["path"] != ""]]
-    for one in [] if enrol is None else enrol if isinstance(enrol, list) else [enrol]:
-        if isinstance(one, str) and (match := _STRETCH.fullmatch(one)):
-            stretches.append(to_seconds(pd.Series(match.groups(), dtype=str))[0].tolist())
-            if not stretches[-1][0] < stretches[-1][1]:
-                raise SynrefError(
-                    f"`--enrol {one}` is no stretch of time, such as 0-30 or 1:00-1:30."
-                )
+    for one in _each(enrol):
+        if stretch := _stretch(one):
+            stretches.append(stretch)
             continue
         corpus = inputs.to_predict(one, language, speakers=True)
         if len(corpus.excluded):
@@ -79,3 +76,24 @@ def read_enrolment(
     return Enrolment(
         stretches, pd.concat([pd.DataFrame(), *clips], ignore_index=True).filter(_COLUMNS)
     )
+
+
+def _each(enrol: Any) -> list:
+    """A pair of times is one thing, as are samples with their rate."""
+    if isinstance(enrol, list | tuple) and not in_memory(enrol):
+        return list(enrol)
+    return [] if enrol is None else [enrol]
+
+
+def _stretch(given: Any) -> list[float] | None:
+    """The seconds of `"0-0:30"` or `(0, 30)`; None for anything else."""
+    if isinstance(given, str) and (match := _STRETCH.fullmatch(given)):
+        start, end = to_seconds(pd.Series(match.groups(), dtype=str))[0]
+    elif isinstance(given, list | tuple) and len(given) == 2 and is_samples(given):
+        start, end = given
+        given = f"{start}-{end}"
+    else:
+        return None
+    if not 0 <= start < end:
+        raise SynrefError(f"`--enrol {given}` is no stretch of time, such as 0-30 or 1:00-1:30.")
+    return [start, end]
