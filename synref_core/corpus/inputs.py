@@ -210,7 +210,7 @@ def transcribe(
 
 
 def recognised(table: pd.DataFrame) -> pd.Series:
-    return table.get("recognised", pd.Series(False, table.index)).astype(bool)
+    return table.get("recognised", pd.Series(False, table.index)).fillna(False).astype(bool)
 
 
 def require_enough(corpus: Corpus, max_excluded: float) -> None:

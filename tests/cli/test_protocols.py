@@ -159,3 +159,13 @@ def test_enrolment_rows_need_no_side(synref, hums, manifest):
     path = manifest(marked(hums, parts), f"{HEADER},enrol")
     result = result_of(synref("evaluate", path, *OWN, "--json", "--normalise=neutral"))
     assert (result["n"], result["excluded"]) == (10, 0) and "not used" not in result["warnings"][0]
+
+
+def test_users_names_may_be_those_of_the_reports_columns(synref, hums, manifest):
+    rows = [row.replace(",high", ",truth").replace(",low", ",system") for row in hums]
+    result = result_of(synref("evaluate", manifest(rows), *OWN, "--out=r", "--json"))
+    assert pd.read_csv("r/confusion.csv").iloc[:, 2:].to_numpy().tolist() == result["confusion"]
+    tables = [f"--features={shutil.copy('own.csv', name)}" for name in ("speaker.csv", "group.csv")]
+    path = manifest(marked(hums, np.arange(24) // 12), "file,speaker,pitch,n")
+    assert synref("evaluate", path, *OWN, *tables, "--by=n", "--out=r").status == 0
+    assert pd.read_csv("r/groups.csv")["speaker"].tolist() == [100] * 6

@@ -189,3 +189,28 @@ def test_gaps_are_filled_and_an_empty_row_is_left_out(system):
     result = run(system=system, features=given)
     assert result.uar.value > 90 and result.excluded["file"].tolist() == [TABLE["id"][0]]
     assert "2 missing or infinite" in result.warnings[-1]
+
+
+def test_text_is_not_counted_as_recognised_where_tables_were_pasted_together():
+    first, second = TABLE[:12].assign(recognised=True), TABLE[12:]
+    assert run(pd.concat([first, second])).to_dict()["recognised"] == 12
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+@pytest.mark.parametrize("normalise", [None, "speaker", "neutral"])
+def test_shuffled_labels_give_chance_however_systems_normalise(normalise, numeric):
+    """There are more features than training rows, so a leak would show."""
+    random, names = np.random.default_rng(0), [f"{n}.wav" for n in range(300)]
+    speakers, strength = np.arange(300) // 25, random.normal(size=300)
+    rows = {"id": names, "file": names, "path": names, "speaker": speakers.astype(str)}
+    rows["enrol"] = np.arange(300) % 25 < 3
+    values = random.normal(size=(300, 250)) + random.normal(0, 0.5, (12, 250))[speakers]
+    given = pd.DataFrame(values + strength[:, None] / 2).add_prefix("f").assign(file=names)
+    labels = strength if numeric else np.where(strength > 0, "cross", "calm")
+    planted, *shuffled = (
+        run(make_table(pd.DataFrame(rows | {"emotion": y})), features=given, normalise=normalise)
+        for y in (labels, *(random.permutation(labels) for _ in range(4)))
+    )
+    assert planted.score.interval[0] > (0.3 if numeric else 60)
+    mean = np.mean([one.score.value for one in shuffled])  # its standard error is 0.03, or 2 %
+    assert mean == pytest.approx(planted.chance, abs=0.1 if numeric else 6)

@@ -85,10 +85,12 @@ def _tables(compared: Comparison) -> dict[str, dict[str, pd.DataFrame]]:
 def _for_programs(name: str, compared: Comparison, tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """A file's tables as one, with the ends of each interval in columns of their own."""
     if name == "groups":
-        return as_numbers(pd.concat(compared.groups, names=["column", "group"]))
-    if name == "confusion":
-        return as_numbers(pd.concat(tables.values(), keys=compared.systems, names=["system"]))
-    return as_numbers(*tables.values())
+        table = pd.concat(compared.groups, names=["column", "group"])
+    elif name == "confusion":
+        table = pd.concat(tables.values(), keys=compared.systems, names=["system"])
+    else:
+        (table,) = tables.values()
+    return as_numbers(table.reset_index(allow_duplicates=True))
 
 
 def _closer_look(result: Evaluation) -> dict[str, Any]:

@@ -70,7 +70,8 @@ def timeline(
     """Apply `model` to each stretch of speech in `audio`, and save the results in `out` if given.
 
     `segments` is a TextGrid or a table that says who speaks when. `channels` is auto, separate or
-    mix. `enrol` gives neutral speech: stretches of `audio` such as "0-30", recordings, or a table.
+    mix. `enrol` gives neutral speech: stretches of `audio` such as "0-30" or `(0, 30)`,
+    recordings, or a table.
     """
     model = model if isinstance(model, Model) else load_model(model)
     card, path = model.card, inputs.one_recording(audio)
@@ -133,7 +134,7 @@ def _predict(
     shown = shown.join(made.filter(regex="^(predicted$|p:)")).assign(
         speaker=table["speaker"],
         text=table["text"].mask(table["text"] == "", made.get("text", table["text"]).fillna("")),
-        recognised=made.get("recognised", pd.Series(False, made.index)).eq(True),
+        recognised=inputs.recognised(made),
         enrol=rows["enrol"],
         problem=made["problem"],
     )
