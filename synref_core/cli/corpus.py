@@ -103,7 +103,7 @@ def features(arguments: Namespace) -> int:
     out = writable(arguments.out, _is_features)
     if out.suffix.lower() in TABLE_SUFFIXES:
         raise SynrefError(f"Features are written as Parquet. Name the file {out.stem}.parquet.")
-    settings = {"blocks": arguments.blocks, **chosen(arguments)}
+    settings = chosen(arguments, "blocks")
     features = synref.extract_features(arguments.corpus, **settings)
     table = pyarrow.Table.from_pandas(features, preserve_index=False)
     about = json.dumps({"version": synref.__version__, **settings})

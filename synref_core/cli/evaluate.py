@@ -15,18 +15,6 @@ from synref_core.systems.outputs import PAGE, writable
 
 _COLUMNS = ["file", "speaker", "truth", "predicted", "fold", "recognised"]
 _MORE_COLUMNS = re.compile(r"start|end|channel|system|p:.*")
-_KEYWORDS = (
-    "features",
-    "test",
-    "test_features",
-    "split",
-    "hold_out",
-    "by",
-    "out",
-    "folds",
-    "seed",
-    "draws",
-)
 
 
 def evaluate(arguments: argparse.Namespace) -> int:
@@ -43,7 +31,8 @@ def evaluate(arguments: argparse.Namespace) -> int:
         report = Path(arguments.out).expanduser().resolve()
         if out.resolve() in [report, *(report / name for name in (PAGE, *FILES))]:
             raise SynrefError(f"`--out` writes {arguments.predictions}. Choose another name.")
-    settings = {name: getattr(arguments, name) for name in _KEYWORDS} | chosen(arguments)
+    protocol = "test", "split", "hold_out", "folds", "seed", "draws"
+    settings = chosen(arguments, *protocol, "features", "test_features", "by", "out")
     result = synref.evaluate(arguments.corpus, arguments.label, arguments.system, **settings)
     if out:
         write_csv(result.predictions, out)

@@ -14,7 +14,7 @@ def train(arguments: Namespace) -> int:
     from synref_core.systems.model import is_model
 
     out = writable(arguments.out, is_model)
-    options = {"split": arguments.split, **chosen(arguments)}
+    options = chosen(arguments, "split")
     model = synref.train(arguments.corpus, arguments.label, arguments.system, **options)
     model.save(out)
     card = model.card

@@ -116,10 +116,8 @@ TUNING = [
 LEARNING = [CORPUS, *LABEL, SYSTEM, *TUNING]
 
 
-def chosen(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The keywords for those shared options that the command has, and that have a value."""
-    names = [name[2:].replace("-", "_") for name, _ in (*LABEL, *TUNING, *MEASURING)]
-    given = {
-        name: getattr(arguments, name, None) for name in names if name not in ("label", "jobs")
-    }
-    return {name: value for name, value in given.items() if value is not None}
+def chosen(arguments: argparse.Namespace, *own: str) -> dict[str, Any]:
+    """The keywords for the shared options and the command's `own`, where they have a value."""
+    shared = {name[2:].replace("-", "_") for name, _ in (*LABEL, *TUNING, *MEASURING)}
+    names = shared.union(own) - {"label", "jobs"}
+    return {name: one for name, one in vars(arguments).items() if name in names and one is not None}

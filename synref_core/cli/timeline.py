@@ -17,16 +17,8 @@ def timeline(arguments: Namespace) -> int:
     from synref_core.systems.outputs import PAGE
     from synref_core.systems.timeline.page import clock
 
-    result = synref.timeline(
-        arguments.model,
-        arguments.audio,
-        segments=arguments.segments,
-        tier=arguments.tier or (),
-        channels=arguments.channels,
-        enrol=arguments.enrol,
-        out=arguments.out,
-        **chosen(arguments),
-    )
+    options = chosen(arguments, "segments", "tier", "channels", "enrol", "out")
+    result = synref.timeline(arguments.model, arguments.audio, **options)
     rows = result.segments
     labelled = rows["predicted"].notna().sum()
     print(

@@ -24,6 +24,7 @@ from synref_core.corpus.tables import (
     column_name,
     frame_cells,
     read_grid,
+    require_once,
     some,
     write_csv,
 )
@@ -283,8 +284,7 @@ def _under_header(grid: pd.DataFrame, header: bool, path: Path) -> pd.DataFrame:
     given = [column_name(cell) if header else "" for cell in grid.iloc[0]]
     width = max(at for at, cell in enumerate(grid.iloc[0]) if cell) + 1 if header else len(given)
     names = [name or f"column_{at}" for at, name in enumerate(given[:width], 1)]
-    if twice := {name for name in names if names.count(name) > 1}:
-        raise SynrefError(f"{path} has two columns named `{min(twice)}`. Rename one.")
+    require_once(path, names)
     rows = grid[(grid != grid.iloc[0]).any(axis=1)] if header else grid
     if rows.empty:
         raise SynrefError(f"{path} has a header but no rows.")

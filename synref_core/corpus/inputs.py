@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import repeat
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -148,9 +147,10 @@ def known_warp(warp: str | None) -> defaults.Warp | None:
     raise SynrefError(f"No warp {warp}; there are waveform and frames.")
 
 
-def leave_out(corpus: Corpus, rows: pd.Series, stage: str, reason: str) -> Corpus:
-    left_out = exclusions((name, stage, reason) for name in corpus.table["id"][rows])
-    return after(corpus, corpus.table[~rows].reset_index(drop=True), left_out)
+def leave_out(corpus: Corpus, rows: pd.Series, stage: Any, reason: Any) -> Corpus:
+    """`stage` and `reason` are each one text, or a column of them for the whole table."""
+    why = pd.DataFrame({"file": corpus.table["id"], "stage": stage, "reason": reason})
+    return after(corpus, corpus.table[~rows].reset_index(drop=True), why[rows])
 
 
 def after(corpus: Corpus, table: pd.DataFrame, excluded: pd.DataFrame) -> Corpus:
@@ -164,7 +164,7 @@ def in_known_languages(corpus: Corpus) -> Corpus:
     faults = language_faults(corpus.table)
     if len(faults) and (faults != "").all():
         raise SynrefError(f"In the column `language`: {faults.iloc[0]}")
-    return _without(corpus, faults, "text")
+    return leave_out(corpus, faults != "", "text", faults)
 
 
 def in_right_languages(corpus: Corpus) -> Corpus:
@@ -173,14 +173,7 @@ def in_right_languages(corpus: Corpus) -> Corpus:
     judged = faults[corpus.table["text"].str.strip() != ""]
     if len(judged) and (judged != "").all():
         raise SynrefError(f"{corpus.table.at[judged.index[0], 'id']}: {judged.iloc[0]}.")
-    return _without(corpus, faults, "text")
-
-
-def _without(corpus: Corpus, faults: pd.Series, stage: str) -> Corpus:
-    """Set aside the rows whose fault is not ""."""
-    bad = faults != ""
-    left_out = exclusions(zip(corpus.table["id"][bad], repeat(stage), faults[bad], strict=False))
-    return after(corpus, corpus.table[~bad].reset_index(drop=True), left_out)
+    return leave_out(corpus, faults != "", "text", faults)
 
 
 def with_text(corpus: Corpus, recogniser: str, otherwise: str = "") -> Corpus:
@@ -291,9 +284,9 @@ def labelled(corpus: Corpus, column: str, numeric: bool = False) -> Corpus:
                 f"`{column}` holds no numbers, but {given[~missing].iloc[0]!r} and the like. "
                 "For classes, leave out `--numeric`."
             )
-        faults = given.map(lambda cell: f"{column} {cell!r} is not a plain number").where(bad, "")
+        faults = given.map(lambda cell: f"{column} {cell!r} is not a plain number")
         corpus = replace(corpus, table=corpus.table.assign(**{column: numbers}))
-        corpus = _without(corpus, faults, "input")
+        corpus = leave_out(corpus, bad, "input", faults)
         return leave_out(corpus, corpus.table[column].isna(), "label", f"no `{column}`")
     if numbers.nunique() > MANY_CLASSES:
         raise SynrefError(

@@ -129,7 +129,7 @@ def frame_cells(
     names = _named([str(name) for name in frame], aliases or {})
     if not set(required) <= set(names):
         raise _lacking(DATAFRAME, names, required)
-    _require_once(DATAFRAME, names)
+    require_once(DATAFRAME, names)
     if frame.empty:
         raise SynrefError("The DataFrame has no rows.")
     cells = {
@@ -228,7 +228,7 @@ def _find_header(
             cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
             names = _named(cells, aliases)
             if set(required) <= set(names):
-                _require_once(path, names)
+                require_once(path, names)
                 return number, delimiter, names
             best = max(best, names, key=lambda names: (len({*names} & {*required}), bool(names)))
     raise _lacking(path, best, required)
@@ -239,7 +239,7 @@ def _named(header: list[str], aliases: Mapping[str, str]) -> list[str]:
     return [name if aliases.get(name) in given else aliases.get(name, name) for name in given]
 
 
-def _require_once(source: Path | str, names: list[str]) -> None:
+def require_once(source: Path | str, names: list[str]) -> None:
     if twice := {name for name in names if name and names.count(name) > 1}:
         raise SynrefError(f"{source} has two columns named `{min(twice)}`. Rename one.")
 

@@ -25,6 +25,8 @@ from synref_core.systems.normaliser import enrols, only_enrolled
 from synref_core.systems.prediction import note, seconds_of
 from synref_core.systems.timeline.speech import usual_margins
 
+_WITHOUT_TEXT = "use `--system acoustic`, which like baseline or supervector needs none"
+
 
 @dataclass
 class Described:
@@ -34,7 +36,6 @@ class Described:
     features: dict[str, Blocks]  # of those rows, by system
     column: str
     setup: Setup
-    offered: pd.Series  # the size of each class before any row failed in a system
 
     @property
     def labels(self) -> pd.Series:
@@ -123,9 +124,7 @@ def describe(
     `method` holds the papers' parameters, as `Setup` names them. `check_classes` requires two
     speakers of each class, which a split that is given may do without.
     """
-    names = [systems] if isinstance(systems, str) else list(systems)
-    if unknown := [name for name in names if name not in SYSTEMS]:
-        raise SynrefError(f"No system {unknown[0]}; there are {', '.join(SYSTEMS)}.")
+    names = [known_system(name) for name in ([systems] if isinstance(systems, str) else systems)]
     setup = checked_setup(
         warp=inputs.known_warp(warp), encoder=encoder, normalise=normalise, **method
     )
@@ -135,7 +134,7 @@ def describe(
     corpus = _labelled(corpus, column, numeric, normalise)
     labels = corpus.table[column]
     numeric = pd.api.types.is_float_dtype(labels)
-    offered = labels.groupby(labels).size().drop("", errors="ignore")[: 0 if numeric else None]
+    offered = sorted(set(labels[has_label(labels)]))  # before any row fails in a system
     _require_used(method, names, numeric)
 
     def usable(corpus: Corpus) -> Corpus:
@@ -147,7 +146,7 @@ def describe(
         if numeric or rows.empty:
             _require_ratings(rows, column)
         elif check_classes:
-            require_classes(rows, column, list(offered.index))
+            require_classes(rows, column, offered)
         return corpus
 
     corpus, named = usable(corpus), []
@@ -165,10 +164,13 @@ def describe(
     inputs.report_excluded(corpus)
     for name, blocks in features.items():
         features[name] = blocks[blocks.table["id"].isin(corpus.table["id"]).to_numpy()]
-    return Described(corpus, features, column, setup, offered)
+    return Described(corpus, features, column, setup)
 
 
-_WITHOUT_TEXT = "use `--system acoustic`, which like baseline or supervector needs none"
+def known_system(name: str) -> str:
+    if name not in SYSTEMS:
+        raise SynrefError(f"No system {name}; there are {', '.join(SYSTEMS)}.")
+    return name
 
 
 def _require_used(method: dict[str, Any], names: Sequence[str], numeric: bool) -> None:

@@ -112,13 +112,10 @@ class Features(_Measurer):
             found = baseline_blocks(corpus.table)
         else:
             voices = self.voices if isinstance(self.voices, str) else tuple(self.voices)
-            setup = checked_setup(
-                voices=voices, warp=inputs.known_warp(self.warp), alpha=self.alpha
-            )
             corpus = inputs.in_known_languages(corpus)
-            method = default_method(
-                setup.model_copy(update={"languages": languages_of(corpus.table)})
-            )
+            warp, languages = inputs.known_warp(self.warp), languages_of(corpus.table)
+            setup = checked_setup(voices=voices, warp=warp, alpha=self.alpha, languages=languages)
+            method = default_method(setup)
             corpus = inputs.with_text(corpus, self.recogniser, "use `--blocks baseline`")
             found = corpus_features(corpus.table, method, blocks)
         rows = Pick(blocks).transform(found) if len(found) else np.empty(0)

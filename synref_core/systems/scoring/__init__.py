@@ -12,7 +12,6 @@ from synref_core import defaults
 from synref_core.corpus import inputs
 from synref_core.corpus.utterance import Corpus
 from synref_core.errors import SynrefError
-from synref_core.evaluation import metrics
 from synref_core.evaluation.blocks import Blocks
 from synref_core.evaluation.intervals import FEWEST_SPEAKERS
 from synref_core.evaluation.validation import cross_validate, has_label
@@ -25,7 +24,7 @@ from synref_core.systems.scoring.protocol import (
     group_column,
     with_sentences,
 )
-from synref_core.systems.scoring.results import Comparison, Evaluation
+from synref_core.systems.scoring.results import Comparison, Evaluation, measure
 from synref_core.systems.scoring.sides import SIDE, Sides, given_sides
 from synref_core.systems.tasks import describe
 
@@ -105,7 +104,7 @@ def evaluate(
         held_out_score = None
         if new_sentences:
             (again,) = _run(pipelines[name], blocks, new_sentences, draws=1)
-            held_out_score = metrics.ccc(again) if found.numeric else metrics.uar(again)
+            held_out_score = measure(again, found.numeric)
         results[name] = Evaluation(
             system=name,
             label=label,

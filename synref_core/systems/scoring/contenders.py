@@ -14,14 +14,14 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from synref_core import defaults
 from synref_core.corpus import inputs
-from synref_core.corpus.utterance import Corpus, exclusions
+from synref_core.corpus.utterance import Corpus
 from synref_core.errors import SynrefError
 from synref_core.evaluation.blocks import Blocks, Pick
 from synref_core.evaluation.validation import has_label
-from synref_core.systems.named import SYSTEMS, kernel_pipeline
+from synref_core.systems.named import kernel_pipeline
 from synref_core.systems.scoring.feature_table import FeatureSource, Joined, join_features
 from synref_core.systems.scoring.sides import TRAINING
-from synref_core.systems.tasks import Described
+from synref_core.systems.tasks import Described, known_system
 
 _OWN = "own"  # the block of features that no named system made
 # Standard deviations. A ComParE ratio can lie thousands out, which alone would sink an estimator.
@@ -58,11 +58,8 @@ class Contender:
                 "A feature table covers only one of the two corpora. Give the training corpus's "
                 "as `--features`, and the test corpus's as `--test-features`."
             )
-        lacking = corpus.table[~found]
-        stages = np.where(has_label(lacking[label]), "features", "label").tolist()
-        reasons = ["the feature table has no values for it"] * len(lacking)
-        left_out = exclusions(zip(lacking["id"], stages, reasons, strict=True))
-        return inputs.after(corpus, corpus.table[found].reset_index(drop=True), left_out)
+        stages = np.where(has_label(corpus.table[label]), "features", "label")
+        return inputs.leave_out(corpus, ~found, stages, "the feature table has no values for it")
 
     def blocks(self, found: Described, table: pd.DataFrame) -> Blocks:
         blocks = found.features[self.system or ""] if self.own is None else self.own
@@ -97,9 +94,7 @@ def contenders(system: Any, features: Any, test_features: Any = None) -> dict[st
     found: list[tuple[str, Contender]] = []
     for name, one in given:
         if isinstance(one, str):
-            if one not in SYSTEMS:
-                raise SynrefError(f"No system {one}; there are {', '.join(SYSTEMS)}.")
-            found.append((name or one, Contender(one)))
+            found.append((name or one, Contender(known_system(one))))
             continue
         estimator = _checked(one)
         is_pipeline = isinstance(estimator, Pipeline)

@@ -10,10 +10,10 @@ import pandas as pd
 from synref_core.corpus import inputs
 from synref_core.corpus.screening import sentences
 from synref_core.errors import SynrefError
-from synref_core.evaluation import metrics
 from synref_core.evaluation.intervals import Estimate
 from synref_core.evaluation.splitters import GivenSplit, HeldOut, SpeakerFolds, Splitter
 from synref_core.evaluation.validation import has_label
+from synref_core.systems.scoring.results import measure
 from synref_core.systems.scoring.sides import SIDE
 
 SENTENCE = "sentence"
@@ -76,7 +76,7 @@ class Protocol:
                 usual, otherwise = shares.idxmax(axis=1), rows["truth"][known].min()
             guesses.append(tested.assign(predicted=tested[SENTENCE].map(usual).fillna(otherwise)))
         made = pd.concat(guesses).drop(columns=SENTENCE)
-        found = metrics.ccc(made) if self.numeric else metrics.uar(made)
+        found = measure(made, self.numeric)
         chance, best = (0, 1) if self.numeric else (100 / made["truth"].nunique(), 100)
         least = max(TELLING * (best - chance), np.nan_to_num(found.error))
         return found if found.value - chance > least else None

@@ -29,6 +29,10 @@ class _Concordance(Estimate):
         return super().__format__(spec or "z.3f")
 
 
+def measure(predictions: pd.DataFrame, numeric: bool) -> Estimate:
+    return metrics.ccc(predictions) if numeric else metrics.uar(predictions)
+
+
 @dataclass(repr=False)
 class Evaluation:
     """One system's result."""
@@ -67,7 +71,7 @@ class Evaluation:
     @cached_property
     def score(self) -> Estimate:
         """`uar` or `ccc`, whichever suits the label."""
-        return self.legible(first_of_draws([self._measure(one) for one in self.draws]))
+        return self.legible(first_of_draws([measure(one, self.numeric) for one in self.draws]))
 
     @property
     def uar(self) -> Estimate:
@@ -133,7 +137,7 @@ class Evaluation:
             "speaker_independent": self.speaker_independent,
             "setup": self.setup.model_dump(mode="json"),
             "synref_version": __version__,
-            "draws": [self._measure(one).value for one in self.draws],
+            "draws": [measure(one, self.numeric).value for one in self.draws],
             "sentences_held_out": self.sentences_held_out
             and _numbers(self.metric, self.sentences_held_out),
             "groups": {
@@ -188,13 +192,11 @@ class Evaluation:
             kind = "ratings" if self.numeric else "classes"
             raise SynrefError(f"`{self.label}` was scored as {kind}, so use `{self.metric}`.")
 
-    def _measure(self, predictions: pd.DataFrame) -> Estimate:
-        return metrics.ccc(predictions) if self.numeric else metrics.uar(predictions)
-
     def _score_of(self, rows: pd.Index) -> Estimate:
         if self.table["speaker"][rows].nunique() < _FEWEST_IN_GROUP:
-            return Estimate.exact(self._measure(self.predictions.loc[rows]).value, len(rows))
-        return first_of_draws([self._measure(one.loc[rows]) for one in self.draws])
+            value = measure(self.predictions.loc[rows], self.numeric).value
+            return Estimate.exact(value, len(rows))
+        return first_of_draws([measure(one.loc[rows], self.numeric) for one in self.draws])
 
     def _scores_by(self, column: str) -> pd.DataFrame:
         names = self.table[column].astype("string").fillna("").replace("", _UNKNOWN)
