@@ -16,6 +16,7 @@ MAKE_STUDY := $(PYTHON) -m synref_core.study
 # Through the environment, so that the shell reads nothing in it.
 export SYNREF_SET := $(value SET)
 RUN := "$(STUDY)" --data "$(DATA)" --out "$(OUT)" --only "$(ONLY)" --set="$$SYNREF_SET"
+REAL_STUDY := $(patsubst demo,crema-d,$(STUDY))
 
 .PHONY: help paper sweep lab setup test exercises lint bench publish compare statistics
 
@@ -51,11 +52,11 @@ bench: $(ENVIRONMENT) ## Time synref beside the plain way, on real speech [ONLY=
 	@$(MAKE_STUDY) voices full
 	$(PYTHON) -m benchmarks $(ONLY)
 
-publish: $(ENVIRONMENT) ## Copy a finished crema-d run into docs/results/ [OUT=dir]
-	$(MAKE_STUDY) publish crema-d --out "$(OUT)"
+publish: $(ENVIRONMENT) ## Copy a finished run into docs/results/ [STUDY=crema-d] [OUT=dir]
+	$(MAKE_STUDY) publish "$(REAL_STUDY)" --out "$(OUT)"
 
-compare: $(ENVIRONMENT) ## Compare your crema-d run with docs/results/ [OUT=dir]
-	$(MAKE_STUDY) compare crema-d --out "$(OUT)"
+compare: $(ENVIRONMENT) ## Compare your run with docs/results/ [STUDY=crema-d] [OUT=dir]
+	$(MAKE_STUDY) compare "$(REAL_STUDY)" --out "$(OUT)"
 
 statistics: $(ENVIRONMENT) ## Refit the statistics that the package ships
 	$(MAKE_STUDY) statistics crema-d

@@ -51,8 +51,9 @@ def _make(target: str, study: str, data: str, out: str, only: str, set: str) -> 
         from synref_core.study import publish
 
         if target == "publish":
-            return publish.publish(results_folder(study, out))
-        agreed, report = publish.compare(results_folder(study, out) / "tables", publish.PUBLISHED)
+            return publish.publish(study, results_folder(study, out))
+        ours = publish.published_folder(study)
+        agreed, report = publish.compare(results_folder(study, out) / "tables", ours)
         print(report)
         sys.exit(not agreed)
 

@@ -1,4 +1,4 @@
-"""The published run in docs/results/: `make publish` writes it, and `make compare` checks it."""
+"""The published runs in docs/results/: `make publish` writes one, and `make compare` checks it."""
 
 import re
 import shutil
@@ -12,24 +12,28 @@ from synref_core.report.tables import table_markdown
 from synref_core.settings import read_yaml
 from synref_core.study.paper import SCORE_KEY, Paper
 
-PUBLISHED = Path("docs/results")
+PUBLISHED = {"crema-d": Path("docs/results"), "nemo": Path("docs/results/nemo")}
 AGREEING_SHARE = 0.95
 
 
-def publish(out: Path) -> None:
-    paper = Paper(out)
-    outline = read_yaml(paper.prose / "results.yaml")
-    if paper.study.name != "crema-d" or any(record.skipped for record in paper.records.values()):
-        raise SynrefError(
-            f"{out} is not a whole run of crema-d, which is the study that is published."
-        )
-    PUBLISHED.mkdir(parents=True, exist_ok=True)
+def published_folder(study: str) -> Path:
+    if study not in PUBLISHED:
+        raise SynrefError(f"The published studies are {' and '.join(PUBLISHED)}, not {study}.")
+    return PUBLISHED[study]
+
+
+def publish(study: str, out: Path) -> None:
+    folder, paper = published_folder(study), Paper(out)
+    outline = read_yaml(paper.prose / f"results-{study}.yaml")
+    if paper.study.name != study or any(record.skipped for record in paper.records.values()):
+        raise SynrefError(f"{out} is not a whole run of {study}.")
+    folder.mkdir(parents=True, exist_ok=True)
     for name in ("run.json", "excluded.csv", "tables/scores.csv", "tables/claims.csv"):
-        shutil.copy(out / name, PUBLISHED)
+        shutil.copy(out / name, folder)
     for section in outline["sections"].values():
         for name in section["figures"]:
-            shutil.copy(out / "figures" / f"{name}.png", PUBLISHED)
-    (PUBLISHED / "README.md").write_text(_readme(paper, outline), encoding="utf-8")
+            shutil.copy(out / "figures" / f"{name}.png", folder)
+    (folder / "README.md").write_text(_readme(paper, outline), encoding="utf-8")
 
 
 def _readme(paper: Paper, outline: dict) -> str:
@@ -66,7 +70,7 @@ def compare(mine: Path, published: Path) -> tuple[bool, str]:
     if 95 % of such scores do, none is missing, and no verdict is reversed.
     """
     if not (mine / "scores.csv").exists():
-        raise SynrefError(f"No scores in {mine}. Run `make paper STUDY=crema-d` first.")
+        raise SynrefError(f"No scores in {mine}. Run the study with `make paper` first.")
 
     def joined(name: str, key: list[str]) -> pd.DataFrame:
         theirs, ours = (pd.read_csv(folder / name) for folder in (published, mine))
