@@ -70,7 +70,7 @@ def _align(samples: np.ndarray, words: Sequence[str]) -> list[Segment]:
 
 def _second_opinion(samples: np.ndarray, words: Sequence[str]) -> list[Segment]:
     """Place `words` if they fit the audio about as well as the best decoy, or else refuse them."""
-    floor, peak = np.percentile(_levels(samples), [10, 95])
+    floor, peak = np.percentile(frame_levels(samples), [10, 95])
     cleaned = denoise(samples)
     for pace in (1, _SLOWER):
         lead, found = lead_over_decoys(resample(cleaned, SAMPLE_RATE / pace), words)
@@ -105,13 +105,13 @@ def _is_clipped(samples: np.ndarray) -> bool:
     return bool(np.mean(np.abs(samples) > 0.98 * np.abs(samples).max()) > 0.01)
 
 
-def _levels(samples: np.ndarray) -> np.ndarray:
+def frame_levels(samples: np.ndarray) -> np.ndarray:
     frames = samples[: len(samples) // HOP * HOP].reshape(-1, HOP)
     return 10 * np.log10(np.mean(frames**2, axis=1) + 1e-10)
 
 
 def _loud(samples: np.ndarray) -> np.ndarray:
-    level = _levels(samples)
+    level = frame_levels(samples)
     quiet, peak = np.percentile(level, [10, 95])
     return level > max((quiet + peak) / 2 + 3, peak - 20)
 

@@ -12,7 +12,7 @@ from synref_core.corpus.audio import FRAME_RATE, HOP, MIN_SECONDS, SAMPLE_RATE
 from synref_core.corpus.silence import sounding
 from synref_core.corpus.utterance import Utterance, Word
 from synref_core.defaults import LANGUAGE
-from synref_core.references.aligner import _levels as frame_levels
+from synref_core.references.aligner import frame_levels
 from synref_core.references.spotting import denoise, spot
 
 _SYLLABLE, _TRACE = 12, 4  # frames of speech outside the words: to report, and to look closer

@@ -51,7 +51,7 @@ def as_numbers(table: pd.DataFrame) -> pd.DataFrame:
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:
     """A named index becomes the first columns."""
-    flat = table.reset_index(drop=not any(table.index.names))
+    flat = table.reset_index(drop=not any(table.index.names), allow_duplicates=True)
     flat.columns = [
         " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
         for name in flat.columns
