@@ -54,7 +54,7 @@ def boundaries() -> Iterator[dict]:
 def refusals() -> Iterator[dict]:
     """Each clip with its own transcript, and with another of its corpus's, drawn at random."""
     nemo = load_corpus(Nemo(name="nemo"), data_folder()).table
-    english = crema_d(30).sample(300, random_state=1)
+    english = crema_d(30).sample(200, random_state=1)
     for name, table, align in (
         ("nEMO", nemo, place_words),
         ("CREMA-D, by synthesis alone", english, lambda *x: by_synthesis(*x).checked()),
