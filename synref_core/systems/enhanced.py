@@ -33,7 +33,7 @@ from synref_core.whitening.features import baseline_features
 
 EXPECTED = "expected:"
 ALIGNED = ("agreement", "residual", "timing")
-_LOUDNESS, _SPEECH_LEVEL = 6, 0.35  # its column, and the share of its range that speech exceeds
+_SPEECH_LEVEL = 0.35  # the share of the range of loudness that speech exceeds
 _MARGIN = 35  # frames of quiet on each side of a voice's words
 _REFERENCE_GAIN = 0.6  # natural contours follow the voices' only in part
 
@@ -120,7 +120,7 @@ def without_references(names: Iterable[str]) -> list[str]:
 
 
 def _loud_span(contours: np.ndarray) -> np.ndarray:
-    level = gaussian_filter1d(np.log(contours[:, _LOUDNESS] + 1e-3), 2)
+    level = gaussian_filter1d(np.log(contours[:, smile.LOUDNESS] + 1e-3), 2)
     floor = np.percentile(level, 5)
     loud = np.flatnonzero(level >= floor + _SPEECH_LEVEL * (level.max() - floor))
     return np.array([[loud[0], loud[-1] + 1]])

@@ -90,7 +90,7 @@ def _for_programs(name: str, compared: Comparison, tables: dict[str, pd.DataFram
         table = pd.concat(tables.values(), keys=compared.systems, names=["system"])
     else:
         (table,) = tables.values()
-    return as_numbers(table.reset_index(allow_duplicates=True))
+    return as_numbers(table)
 
 
 def _closer_look(result: Evaluation) -> dict[str, Any]:

@@ -299,7 +299,7 @@ def _numbers(name: str, estimate: Estimate) -> dict[str, float | None]:
 def for_people(table: pd.DataFrame, digits: int) -> pd.DataFrame:
     spare = ["speakers"] if table.index.name == "speaker" else []
     shown = table.drop(columns=spare).rename(columns={"uar": "UAR", "ccc": "CCC"})
-    return as_text(shown.reset_index(allow_duplicates=True), digits)  # a class may be `truth`
+    return as_text(shown, digits)
 
 
 def _shown(tables: Iterable[pd.DataFrame], digits: int) -> list[str]:
